@@ -4,17 +4,15 @@ package metrics
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/pprof"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/net/netutil"
 
+	"github.com/netcrawl/netcrawl/internal/httpserver"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -23,10 +21,6 @@ const maxClients = 8
 
 // Serve listens on addr until the server is closed. Its Addr is the real one.
 func Serve(addr string, progress *Progress) (*http.Server, error) {
-	listener, err := net.Listen("tcp", addr)
-	if err != nil {
-		return nil, fmt.Errorf("--metrics: %w; write a free address, such as 127.0.0.1:0 for any port", err)
-	}
 	mux := http.NewServeMux()
 	mux.Handle("/metrics", promhttp.HandlerFor(registry(progress), promhttp.HandlerOpts{}))
 	// Not cmdline: a command line may hold a password.
@@ -34,8 +28,10 @@ func Serve(addr string, progress *Progress) (*http.Server, error) {
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
-	server := &http.Server{Addr: listener.Addr().String(), Handler: mux, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 5 * time.Second}
-	go func() { _ = server.Serve(netutil.LimitListener(listener, maxClients)) }()
+	server, err := httpserver.Start(addr, maxClients, mux)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics: %w; write a free address, such as 127.0.0.1:0 for any port", err)
+	}
 	return server, nil
 }
 

@@ -3,7 +3,6 @@ package monitor
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -11,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/net/netutil"
 
+	"github.com/netcrawl/netcrawl/internal/httpserver"
 	"github.com/netcrawl/netcrawl/internal/monitor/trends"
 	"github.com/netcrawl/netcrawl/report"
 )
@@ -30,14 +29,10 @@ const (
 // Serve serves the report on the file at path, and the meter, until the server
 // is closed. Its Addr is the real one. It shares only the meter with the monitor.
 func Serve(addr, path string, meter *Meter) (*http.Server, error) {
-	listener, err := net.Listen("tcp", addr)
-	if err != nil {
-		return nil, err
-	}
-	return serve(listener, &livePage{path: path}, meter), nil
+	return serve(addr, &livePage{path: path}, meter)
 }
 
-func serve(listener net.Listener, page http.Handler, meter *Meter) *http.Server {
+func serve(addr string, page http.Handler, meter *Meter) (*http.Server, error) {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", atMost(maxReaders, page))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry(meter), promhttp.HandlerOpts{}))
@@ -48,15 +43,10 @@ func serve(listener net.Listener, page http.Handler, meter *Meter) *http.Server 
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	server := &http.Server{
-		Addr: listener.Addr().String(), Handler: mux,
-		ReadTimeout: 5 * time.Second, IdleTimeout: 5 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
-	}
-	go func() { _ = server.Serve(netutil.LimitListener(listener, maxClients)) }()
-	return server
+	return httpserver.Start(addr, maxClients, mux)
 }
 
-// atMost lets next serve so many requests at once. Any more are refused, and their connections closed.
+// atMost lets next serve so many requests at once. Any more are refused.
 func atMost(requests int, next http.Handler) http.Handler {
 	places := make(chan struct{}, requests)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -65,7 +55,6 @@ func atMost(requests int, next http.Handler) http.Handler {
 			defer func() { <-places }()
 			next.ServeHTTP(w, r)
 		default:
-			w.Header().Set("Connection", "close")
 			http.Error(w, "too many others are reading this page; try again soon", http.StatusServiceUnavailable)
 		}
 	})

@@ -14,20 +14,19 @@ func statusOf(t *testing.T, addr, path string) int {
 	conn, err := net.Dial("tcp", addr)
 	must(t, err)
 	t.Cleanup(func() { conn.Close() })
-	fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: monitor\r\n\r\n", path)
+	fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", path)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // Closing would read it.
 	must(t, err)
 	return response.StatusCode
 }
 
 func TestSlowReadersOfThePageLeaveRoomForAScraper(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
 	stuckPage := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
-	server := serve(listener, stuckPage, new(Meter))
+	server, err := serve("127.0.0.1:0", stuckPage, new(Meter))
+	must(t, err)
 	defer server.Close()
 	for reader := range 2 * maxClients {
 		want := http.StatusOK

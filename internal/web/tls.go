@@ -4,11 +4,11 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
-	"net/netip"
 	"os"
 	"strconv"
 
 	"github.com/netcrawl/netcrawl/internal/cli/command"
+	"github.com/netcrawl/netcrawl/internal/loopback"
 )
 
 type mutualTLSFlags struct {
@@ -24,10 +24,9 @@ func (f mutualTLSFlags) config(addr string) (*tls.Config, error) {
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		return nil, command.Usagef("%q is not a host and a port; write it as 127.0.0.1:7420", addr)
 	}
-	ip, _ := netip.ParseAddr(host)
 	none := f.Cert+f.Key+f.CA == ""
 	switch {
-	case none && (f.Insecure || ip.IsLoopback() || host == "localhost"):
+	case none && (f.Insecure || loopback.Is(host)):
 		return nil, nil
 	case none:
 		return nil, command.Usagef("%s is not on loopback, so anyone on the way could join in; give --tls-cert, --tls-key and --tls-ca, or --insecure", addr)
