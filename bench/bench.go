@@ -49,9 +49,10 @@ func (p *Plan) Run(ctx context.Context, program string, log zerolog.Logger) (*Re
 }
 
 type runner struct {
-	program, nats string
-	log           zerolog.Logger
-	done, total   int
+	program     string
+	nats        []string
+	log         zerolog.Logger
+	done, total int
 }
 
 // runAll finishes a repeat of everything before it begins the next, so that a
@@ -108,14 +109,14 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s scenario, c 
 
 	limits := []string{"--sockets", strconv.Itoa(s.Sockets)}
 	for range c.Workers {
-		worker, err := start(limited, r.program, dir, append([]string{"worker", "--nats", r.nats, "--allow", "loopback"}, limits...))
+		worker, err := start(limited, r.program, dir, slices.Concat([]string{"worker", "--allow", "loopback"}, r.nats, limits))
 		if err != nil {
 			return run{}, err
 		}
 		defer worker.kill()
 	}
 	if c.Workers > 0 {
-		limits = []string{"--nats", r.nats}
+		limits = r.nats
 	}
 	bootstrap := network.bootstrap
 	if s.seeds > 0 {

@@ -18,12 +18,13 @@ import (
 
 // Options selects what to measure. Its zero fields leave the preset as it is.
 type Options struct {
-	Preset  string   // sweep, snapshot, standard (the default), quick, scale or cluster
-	Repeats int      // of each run
-	Sockets []int    // the counts to sweep; the waiting and scale scenarios take the largest
-	Nodes   int      // the most in any network
-	Only    []string // the names of the scenarios to keep
-	NATS    string   // the URL of the server that the cluster preset needs
+	Preset   string   // sweep, snapshot, standard (the default), quick, scale or cluster
+	Repeats  int      // of each run
+	Sockets  []int    // the counts to sweep; the waiting and scale scenarios take the largest
+	Nodes    int      // the most in any network
+	Only     []string // the names of the scenarios to keep
+	NATS     string   // the URL of the server that the cluster preset needs
+	Insecure bool     // it may be off loopback with no login
 
 	Engines []string      // those to compare: reactor, goroutine, thread and, but for the sweep, floor
 	Delay   time.Duration // how long a node keeps a socket waiting, in the sweep and waiting scenarios
@@ -36,7 +37,7 @@ const maxDelay = time.Minute
 // Plan is a list of scenarios that fit this host.
 type Plan struct {
 	preset    string
-	nats      string
+	nats      []string // the flags that reach the server
 	repeats   int
 	scenarios []scenario
 	notes     []string
@@ -91,7 +92,7 @@ type capacity struct {
 }
 
 func newPlan(options Options, host capacity) (*Plan, error) {
-	p := &Plan{preset: cmp.Or(options.Preset, standard), nats: options.NATS}
+	p := &Plan{preset: cmp.Or(options.Preset, standard), nats: []string{"--nats", options.NATS, fmt.Sprint("--insecure=", options.Insecure)}}
 	chosen, ok := presets()[p.preset]
 	if !ok {
 		return nil, fmt.Errorf("no preset is called %q; choose from %q", p.preset, slices.Sorted(maps.Keys(presets())))
@@ -126,7 +127,7 @@ func newPlan(options Options, host capacity) (*Plan, error) {
 func (o Options) check(name string, chosen preset) error {
 	switch {
 	case (name == cluster) != (o.NATS != ""):
-		return errors.New("the cluster preset and a NATS server go together; run nats-server -js, and write --preset cluster --nats nats://127.0.0.1:4222")
+		return errors.New("the cluster preset and a NATS server go together; run nats-server -js -a 127.0.0.1, and write --preset cluster --nats nats://127.0.0.1:4222")
 	case slices.ContainsFunc(o.Sockets, func(n int) bool { return n < 1 }):
 		return errors.New("a crawl needs at least 1 socket; write the counts as 100,1000")
 	case o.Delay < 0 || o.Delay > maxDelay:

@@ -10,24 +10,28 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/netcrawl/netcrawl/bench"
 	"github.com/netcrawl/netcrawl/bench/floor"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
+	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
 	"github.com/netcrawl/netcrawl/report"
 )
 
 type benchCommand struct {
-	Engines []string       `placeholder:"NAME" help:"The engines to compare: reactor, goroutine, thread; in the standard and quick presets also floor."`
-	Sockets []int          `placeholder:"N" help:"The socket counts to compare (default: from 100 to what this machine allows). The waiting scenario and the scale and snapshot presets take the largest."`
-	Delay   *time.Duration `placeholder:"D" help:"How long each node keeps a socket waiting (default: 500ms in the sweep)."`
-	Repeats *int           `placeholder:"N" help:"Runs of each contender (default: 3 in the sweep and standard presets, otherwise 1)."`
-	Against string         `placeholder:"FILE" help:"Also measure this netcrawl program, such as an earlier release. Its rows are called other."`
-	Out     string         `placeholder:"DIR" help:"Also write JSON, CSV, a page with the curves and SVG charts here. It must hold no earlier results."`
-	Format  report.Format  `enum:"text,json,csv,html" default:"text" help:"What goes to stdout: text, json, csv or html."`
-	Preset  *string        `enum:"sweep,snapshot,monitor,standard,quick,scale,cluster" placeholder:"NAME" help:"sweep (the default): how each engine scales with sockets. snapshot: how true a crawl is of a million nodes that come and go. monitor: what it costs to watch 100,000 nodes, in five minutes. standard: netcrawl's own targets, in under ten minutes. quick: most of its scenarios, small, in under a minute. scale: the reactor on a million nodes. cluster: one worker against four."`
-	Nodes   *int           `placeholder:"N" help:"Simulate at most this many nodes."`
-	Only    []string       `placeholder:"NAME" help:"Run only these scenarios of the standard or quick preset: instant, realistic, waiting, undelayed, stored, udp, udp-loss, and in standard million; in the scale preset small, million, realistic, files; in the cluster preset workers, coordinator."`
-	NATS    string         `name:"nats" placeholder:"URL" help:"A NATS server with JetStream and no other workers, for the cluster preset."`
+	Engines  []string       `placeholder:"NAME" help:"The engines to compare: reactor, goroutine, thread; in the standard and quick presets also floor."`
+	Sockets  []int          `placeholder:"N" help:"The socket counts to compare (default: from 100 to what this machine allows). The waiting scenario and the scale and snapshot presets take the largest."`
+	Delay    *time.Duration `placeholder:"D" help:"How long each node keeps a socket waiting (default: 500ms in the sweep)."`
+	Repeats  *int           `placeholder:"N" help:"Runs of each contender (default: 3 in the sweep and standard presets, otherwise 1)."`
+	Against  string         `placeholder:"FILE" help:"Also measure this netcrawl program, such as an earlier release. Its rows are called other."`
+	Out      string         `placeholder:"DIR" help:"Also write JSON, CSV, a page with the curves and SVG charts here. It must hold no earlier results."`
+	Format   report.Format  `enum:"text,json,csv,html" default:"text" help:"What goes to stdout: text, json, csv or html."`
+	Preset   *string        `enum:"sweep,snapshot,monitor,standard,quick,scale,cluster" placeholder:"NAME" help:"sweep (the default): how each engine scales with sockets. snapshot: how true a crawl is of a million nodes that come and go. monitor: what it costs to watch 100,000 nodes, in five minutes. standard: netcrawl's own targets, in under ten minutes. quick: most of its scenarios, small, in under a minute. scale: the reactor on a million nodes. cluster: one worker against four."`
+	Nodes    *int           `placeholder:"N" help:"Simulate at most this many nodes."`
+	Only     []string       `placeholder:"NAME" help:"Run only these scenarios of the standard or quick preset: instant, realistic, waiting, undelayed, stored, udp, udp-loss, and in standard million; in the scale preset small, million, realistic, files; in the cluster preset workers, coordinator."`
+	NATS     string         `name:"nats" placeholder:"URL" help:"A NATS server with JetStream and no other workers, for the cluster preset."`
+	Insecure bool           `help:"Do without a login to --nats, even off loopback."`
 }
 
 func (*benchCommand) Help() string {
@@ -54,7 +58,7 @@ func (c *benchCommand) preset() string {
 }
 
 func (c *benchCommand) plan() (*bench.Plan, error) {
-	options := bench.Options{Preset: c.preset(), Sockets: c.Sockets, Only: c.Only, NATS: c.NATS, Against: c.Against}
+	options := bench.Options{Preset: c.preset(), Sockets: c.Sockets, Only: c.Only, NATS: c.NATS, Insecure: c.Insecure, Against: c.Against}
 	for _, name := range c.Engines {
 		options.Engines = append(options.Engines, strings.ToLower(strings.TrimSpace(name)))
 	}
@@ -78,7 +82,20 @@ func (c *benchCommand) plan() (*bench.Plan, error) {
 	if err != nil {
 		return nil, command.Usage(err)
 	}
-	return plan, nil
+	return plan, c.checkServer()
+}
+
+// checkServer refuses at once a --nats that each run would refuse.
+func (c *benchCommand) checkServer() error {
+	if c.NATS == "" {
+		return nil
+	}
+	var server workqueue.Flags
+	if _, err := kong.Must(&server).Parse(nil); err != nil { // for the login that the runs find in the environment
+		return err
+	}
+	server.URL, server.Insecure = c.NATS, c.Insecure
+	return server.Check()
 }
 
 func (c *benchCommand) Run(ctx context.Context, e *command.Env) error {

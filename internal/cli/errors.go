@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"regexp"
 	"strings"
 )
 
-// plainly returns err's message without the names of system calls that Go puts before a file or an address.
+// plainly returns err's message without the names of system calls that Go puts before a file or an address,
+// and without the login of a NATS URL that was given in the wrong place.
 func plainly(err error) string {
 	message := err.Error()
 	if file, ok := errors.AsType[*fs.PathError](err); ok && (file.Op == "open" || file.Op == "stat") {
@@ -19,5 +21,5 @@ func plainly(err error) string {
 			message = strings.Replace(message, socket.Error(), socket.Addr.String()+": "+call.Err.Error(), 1)
 		}
 	}
-	return message
+	return regexp.MustCompile(`\b(nats|tls|wss?)://\S*@`).ReplaceAllString(message, "$1://")
 }

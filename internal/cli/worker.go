@@ -34,7 +34,7 @@ func (*workerCommand) Help() string {
 
 A cluster is three commands:
 
-    nats-server -js
+    nats-server -js -a 127.0.0.1
     netcrawl worker --nats nats://127.0.0.1:4222
     netcrawl crawl --nats nats://127.0.0.1:4222 example.org:6346`
 }

@@ -8,17 +8,20 @@
 package workqueue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
+
+	"github.com/netcrawl/netcrawl/internal/cli/command"
 )
 
 // version is that of the messages. It changes only if an older reader would misread them.
@@ -75,46 +78,59 @@ func StreamName(id string) string { return streamPrefix + id }
 
 // Conn is a connection to a server. It reconnects by itself, without end.
 type Conn struct {
-	nats    *nats.Conn
-	js      jetstream.JetStream
-	account *jetstream.AccountInfo // as it was on connecting
-	log     zerolog.Logger
-	trouble *troubleLog
-	urls    string // without any password
-	domain  string // JetStream's; empty for the server's own
+	nats     *nats.Conn
+	js       jetstream.JetStream
+	account  *jetstream.AccountInfo // as it was on connecting
+	log      zerolog.Logger
+	trouble  *troubleLog
+	servers  servers
+	domain   string // JetStream's; empty for the server's own
+	insecure bool
 }
 
-func connect(ctx context.Context, urls, domain string, log zerolog.Logger, options ...nats.Option) (*Conn, error) {
-	c := &Conn{log: log, trouble: &troubleLog{log: log}, urls: redact(urls), domain: domain}
-	var err error
-	c.nats, err = nats.Connect(urls, append(options,
+func (f Flags) connect(ctx context.Context, log zerolog.Logger, extra ...nats.Option) (*Conn, error) {
+	if strings.ContainsAny(f.Domain, ".*> \t\r\n") {
+		return nil, command.Usagef("--js-domain %q is not a JetStream domain; write the one word that the server's settings give, such as hub", f.Domain)
+	}
+	servers, serversErr := f.servers()
+	options, optionsErr := f.options()
+	err := cmp.Or(serversErr, optionsErr)
+	if err != nil {
+		return nil, err
+	}
+	c := &Conn{log: log, trouble: &troubleLog{log: log}, servers: servers, domain: f.Domain, insecure: f.Insecure}
+	c.nats, err = nats.Connect(f.URL, append(slices.Concat(options, extra),
 		nats.Name("netcrawl"), nats.MaxReconnects(-1), nats.ReconnectWait(heartbeat), nats.NoCallbacksAfterClientClose(),
 		nats.PingInterval(ackWait/2), nats.IgnoreAuthErrorAbort(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn().Err(err).Msg("lost the NATS server; reconnecting") }),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info().Msg("reconnected to the NATS server") }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.trouble.report("on the connection", err) }))...)
-	if _, badURL := errors.AsType[*url.Error](err); badURL { // whose text may hold a password
-		return nil, errors.New("--nats is not a URL; write it as nats://127.0.0.1:4222")
-	}
 	switch {
 	case errors.Is(err, nats.ErrNoServers):
-		return nil, fmt.Errorf("no NATS server answers at %s; start one with: nats-server -js", c.urls)
+		return nil, fmt.Errorf("no NATS server answers at %v; start one with: nats-server -js -a 127.0.0.1", servers)
 	case err != nil:
-		return nil, fmt.Errorf("NATS server %s: %w; check the address, the credentials and the TLS flags", c.urls, err)
+		return nil, fmt.Errorf("NATS server %s: %w; check the address, the credentials and the TLS flags", servers, err)
+	case !f.Insecure && f.Cert == "" && !c.nats.AuthRequired() && len(servers.remote()) > 0: // a certificate is asked for by TLS
+		c.nats.Close()
+		return nil, command.Usagef("NATS server %v asks for no login, so anyone who reaches it could steer the workers; make it ask for one, or give --insecure", servers)
 	}
 	if err := c.openJetStream(ctx); err != nil {
 		c.nats.Close()
-		return nil, fmt.Errorf("NATS server %s: %w", c.urls, err)
+		return nil, fmt.Errorf("NATS server %s: %w", servers, err)
 	}
 	return c, nil
 }
 
 // flags returns what to give another netcrawl so that it reaches the same JetStream, less the credentials.
 func (c *Conn) flags() string {
-	if c.domain == "" {
-		return "--nats " + c.urls
+	flags := "--nats " + c.servers.String()
+	if c.domain != "" {
+		flags += " --js-domain " + c.domain
 	}
-	return "--nats " + c.urls + " --js-domain " + c.domain
+	if c.insecure {
+		flags += " --insecure"
+	}
+	return flags
 }
 
 // Log returns the log that the connection was given.
@@ -126,20 +142,6 @@ func (c *Conn) Close() {
 		c.trouble.report("sending the last messages", c.nats.FlushTimeout(requestTimeout))
 	}
 	c.nats.Close()
-}
-
-// redact removes users, passwords and tokens from a list of URLs.
-func redact(urls string) string {
-	list := strings.Split(urls, ",")
-	for i, u := range list {
-		if at := strings.LastIndexByte(u, '@'); at >= 0 {
-			list[i] = u[at+1:]
-			if scheme, _, ok := strings.Cut(u[:at], "://"); ok {
-				list[i] = scheme + "://" + list[i]
-			}
-		}
-	}
-	return strings.Join(list, ",")
 }
 
 func newMessage(subject string, data []byte) *nats.Msg {

@@ -2,7 +2,6 @@ package workqueue
 
 import (
 	"context"
-	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
@@ -21,6 +20,7 @@ type Flags struct {
 	Cert     string `name:"tls-cert" aliases:"tlscert" env:"NATS_CERT" placeholder:"FILE" help:"This end's certificate, in PEM."`
 	Key      string `name:"tls-key" aliases:"tlskey" env:"NATS_KEY" placeholder:"FILE" help:"Its private key."`
 	CA       string `name:"tls-ca" aliases:"tlsca" env:"NATS_CA" placeholder:"FILE" help:"The authority that signed the server's certificate."`
+	Insecure bool   `help:"Do without a login, even off loopback. Anyone who reaches the server can then steer the workers."`
 }
 
 // StreamFlags are for a command that makes a stream.
@@ -29,12 +29,32 @@ type StreamFlags struct {
 	Replicas int   `default:"1" placeholder:"N" help:"Copies of the work queue, in a cluster of NATS servers (default: ${default})."`
 }
 
+// Check refuses a server off loopback for which there is no login. It dials nothing.
+func (f Flags) Check() error {
+	_, err := f.servers()
+	return err
+}
+
+func (f Flags) servers() (servers, error) {
+	all, err := parseServers(f.URL)
+	if err != nil || f.Insecure || f.Creds+f.NKey+f.User+f.Password+f.Cert != "" {
+		return all, err
+	}
+	for _, server := range all.remote() {
+		if server.User.String() == "" {
+			return nil, command.Usagef("%v is not on loopback, so anyone who reaches it could steer the workers; give a login (--user, --creds, --nkey or --tls-cert), or --insecure", servers{server})
+		}
+	}
+	return all, nil
+}
+
 // Connect reaches the server, and checks that it runs JetStream.
 func (f Flags) Connect(ctx context.Context, log zerolog.Logger) (*Conn, error) {
-	if strings.ContainsAny(f.Domain, ".*> \t\r\n") {
-		return nil, command.Usagef("--js-domain %q is not a JetStream domain; write the one word that the server's settings give, such as hub", f.Domain)
-	}
-	var options []nats.Option
+	return f.connect(ctx, log)
+}
+
+// options returns the client's options for the login and TLS.
+func (f Flags) options() (options []nats.Option, err error) {
 	if f.Creds != "" {
 		options = append(options, nats.UserCredentials(f.Creds))
 	}
@@ -58,5 +78,5 @@ func (f Flags) Connect(ctx context.Context, log zerolog.Logger) (*Conn, error) {
 	if f.CA != "" {
 		options = append(options, nats.RootCAs(f.CA))
 	}
-	return connect(ctx, f.URL, f.Domain, log, options...)
+	return options, nil
 }
