@@ -110,6 +110,7 @@ func TestDiffWarnsOfOtherSettingsAndOfOutages(t *testing.T) {
 		`began at different nodes: a:1, and then \x1b.`:                   func(r *Run) { r.Origin.Bootstrap = []string{"\x1b"} },
 		"later crawl had trouble of its own. The network was out":         func(r *Run) { r.Outages = []Outage{{Seconds: 9, Cause: CutOff}} },
 		"later crawl failed, so what it lacks is not churn: disk full.":   func(r *Run) { r.Failure = "disk full" },
+		"later crawl did not finish":                                      func(r *Run) { r.Ending = TimeLimit },
 		"0 left; 0 came.\n\n":                                             func(r *Run) { r.Origin.Bootstrap = nil },
 		"0 came.\n\n":                                                     func(r *Run) { slices.Reverse(r.Origin.Settings.Source) },
 	} {

@@ -12,14 +12,14 @@ import (
 // DiffWarnings returns a sentence for each thing, other than a change in the
 // network, that may explain why a later crawl differs from c. Both must have kept their links.
 func (c *Crawl) DiffWarnings(later *Crawl) []string {
-	warnings := compareOrigins(c.Run.Origin, later.Run.Origin)
+	warnings := compareOrigins(c.Run.Origin, later.Run.Origin, c.options.Summary)
 	warnings = append(warnings, c.blindSpots("earlier", later)...)
 	return append(warnings, later.blindSpots("later", c)...)
 }
 
-func compareOrigins(before, after Origin) []string {
+func compareOrigins(before, after Origin, summary bool) []string {
 	warnings := []string{}
-	onlyBefore, onlyAfter := flagsOnlyIn(before, after), flagsOnlyIn(after, before)
+	onlyBefore, onlyAfter := flagsOnlyIn(before, after, summary), flagsOnlyIn(after, before, summary)
 	var parts []string
 	if onlyBefore != "" {
 		parts = append(parts, "only the earlier had "+onlyBefore)
@@ -32,16 +32,16 @@ func compareOrigins(before, after Origin) []string {
 	}
 	bothKnown := len(before.Bootstrap) > 0 && len(after.Bootstrap) > 0 // a demo in format version 1 names none
 	if bothKnown && !slices.Equal(spellSet(before.Bootstrap), spellSet(after.Bootstrap)) {
-		warnings = append(warnings, fmt.Sprintf("The crawls began at different nodes: %s, and then %s.", abridge(before.Bootstrap), abridge(after.Bootstrap)))
+		warnings = append(warnings, fmt.Sprintf("The crawls began at different nodes: %s, and then %s.", before.describeBootstrap(summary), after.describeBootstrap(summary)))
 	}
 	return warnings
 }
 
 // flagsOnlyIn spells the flags that some run of a had, and no run of b.
-func flagsOnlyIn(a, b Origin) string {
+func flagsOnlyIn(a, b Origin, summary bool) string {
 	var only []string
-	others := b.allFlags()
-	for _, f := range a.allFlags() {
+	others := b.allFlags(summary)
+	for _, f := range a.allFlags(summary) {
 		shared := slices.ContainsFunc(others, func(other flag) bool { return other.whole == f.whole })
 		if !shared && !slices.Contains(only, f.spelt) {
 			only = append(only, f.spelt)
@@ -50,10 +50,10 @@ func flagsOnlyIn(a, b Origin) string {
 	return strings.Join(only, " ")
 }
 
-func (o Origin) allFlags() []flag {
-	flags := o.Settings.flags()
+func (o Origin) allFlags(summary bool) []flag {
+	flags := o.Settings.flags(summary)
 	for _, run := range o.Resumed {
-		flags = append(flags, run.Settings.flags()...)
+		flags = append(flags, run.Settings.flags(summary)...)
 	}
 	return flags
 }
@@ -61,7 +61,9 @@ func (o Origin) allFlags() []flag {
 // blindSpots says what kept c, the earlier or later crawl, from seeing what the other saw.
 func (c *Crawl) blindSpots(which string, other *Crawl) (warnings []string) {
 	if failure := c.Failure(); failure != "" {
-		warnings = append(warnings, "The "+which+" crawl failed, so what it lacks is not churn: "+failure+".")
+		warnings = append(warnings, "The "+which+" crawl failed, so what it lacks is not churn: "+c.options.withhold(failure)+".")
+	} else if c.Run.Ending != Finished || c.Run.Limit == LimitMaxNodes {
+		warnings = append(warnings, "The "+which+" crawl did not finish, so some of the difference is only where it stopped.")
 	}
 	for _, sentence := range describeOutages(c.Run.distinctOutages()) {
 		warnings = append(warnings, "The "+which+" crawl had trouble of its own. "+sentence)

@@ -22,8 +22,8 @@ const (
 
 func (o *output) page() *page.Page {
 	s := o.summarize(true)
-	p := &page.Page{Title: "Gnutella crawl", Failure: o.Failure(), Figures: s.figures(), Notes: o.pageNotes(s)}
-	p.Subtitle = strings.Join(append(s.Run.describe(), fmt.Sprintf("Took %v.", o.Run.Elapsed.Round(100*time.Millisecond))), " ")
+	p := &page.Page{Title: "Gnutella crawl", Failure: o.options.withhold(o.Failure()), Figures: s.figures(), Notes: o.pageNotes(s)}
+	p.Subtitle = strings.Join(append(s.Run.describe(o.options.Summary), fmt.Sprintf("Took %v.", o.Run.Elapsed.Round(100*time.Millisecond))), " ")
 	if s.Run.Settings.Simulated {
 		p.Title = "Simulated Gnutella crawl"
 	}
@@ -49,9 +49,12 @@ func (o *output) pageNotes(s *Summary) (notes []string) {
 		notes = append(notes, "This network was simulated. Nothing here describes the real Gnutella network.")
 	}
 	if o.options.Summary {
-		notes = append(notes, "--summary left out the table of nodes, with its filters. The figures and charts still count every node.")
+		notes = append(notes, "--summary left out the table of nodes, and every address. The figures and charts still count every node.")
 	}
-	return append(notes, s.Notes...)
+	for _, note := range s.Notes {
+		notes = append(notes, o.options.withhold(note))
+	}
+	return notes
 }
 
 // figures leaves out those that the crawl found nothing for.
@@ -87,9 +90,13 @@ func (s *Summary) figures() []page.Figure {
 	return figures
 }
 
-// overlaySection draws the vertices in sample.
+// overlaySection draws the vertices in sample. In a summary, a dot tells only its status and its links.
 func (o *output) overlaySection(sample []uint32) page.Section {
-	g, attributes := o.graph(), o.vertexAttributes()
+	g := o.graph()
+	var attributes []graph.Attribute
+	if !o.options.Summary {
+		attributes = o.vertexAttributes()
+	}
 	network := page.Network{Total: g.Len()}
 	for status := range node.StatusUntried + 1 {
 		network.Groups = append(network.Groups, status.String())
@@ -102,9 +109,12 @@ func (o *output) overlaySection(sample []uint32) page.Section {
 	for i, v := range sample {
 		drawn[v] = uint32(i)
 		id, degree := o.mains()[v], len(g.Neighbours(v))
-		dot := page.Node{Label: o.name(v), Group: int(o.Outcome(id).Status()), Weight: float64(degree), Links: degree, Values: values(attributes, v)}
-		if twin, paired := o.servents.Twin(id); paired {
-			dot.Alias = o.index.Addr(twin).String()
+		dot := page.Node{Label: fmt.Sprint("node ", i+1), Group: int(o.Outcome(id).Status()), Weight: float64(degree), Links: degree, Values: values(attributes, v)}
+		if !o.options.Summary {
+			dot.Label = o.name(v)
+			if twin, paired := o.servents.Twin(id); paired {
+				dot.Alias = o.index.Addr(twin).String()
+			}
 		}
 		network.Nodes = append(network.Nodes, dot)
 	}

@@ -60,25 +60,25 @@ func (o Origin) Latest() Origin {
 	return o.Resumed[len(o.Resumed)-1]
 }
 
-// describe returns two sentences for each run.
-func (o Origin) describe() []string {
+// describe returns two sentences for each run. For a summary, they count addresses and name none.
+func (o Origin) describe(summary bool) []string {
 	if o.Started.IsZero() {
 		return nil
 	}
-	sentences := o.describeRun("Started")
+	sentences := o.describeRun("Started", summary)
 	for _, run := range o.Resumed {
-		sentences = append(sentences, run.describeRun("Resumed")...)
+		sentences = append(sentences, run.describeRun("Resumed", summary)...)
 	}
 	return sentences
 }
 
-func (o Origin) describeRun(verb string) []string {
+func (o Origin) describeRun(verb string, summary bool) []string {
 	when := verb + " " + o.Started.Format(time.DateTime) + " UTC"
 	if len(o.Bootstrap) > 0 {
-		when += " from " + abridge(o.Bootstrap)
+		when += " from " + o.describeBootstrap(summary)
 	}
 	var flags []string
-	for _, f := range o.Settings.flags() {
+	for _, f := range o.Settings.flags(summary) {
 		flags = append(flags, f.spelt)
 	}
 	return []string{
@@ -87,17 +87,38 @@ func (o Origin) describeRun(verb string) []string {
 	}
 }
 
+func (o Origin) describeBootstrap(summary bool) string {
+	if summary {
+		return text.Plural(len(o.Bootstrap), "source")
+	}
+	return abridge(o.Bootstrap)
+}
+
 // flag is a setting as the command line spells it.
 type flag struct {
 	spelt string // with only the start of a list
 	whole string
 }
 
-func listFlag[T netip.Addr | frontier.Range](name string, list []T) []flag {
+func listFlag[T netip.Addr | frontier.Range](name string, list []T, shown string) []flag {
 	if len(list) == 0 {
 		return nil
 	}
-	return []flag{{"--" + name + " " + abridge(list), fmt.Sprint(name, spellSet(list))}}
+	return []flag{{"--" + name + " " + shown, fmt.Sprint(name, spellSet(list))}}
+}
+
+// countRanges names the kinds of network in a list, and only counts its other ranges.
+func countRanges(ranges []frontier.Range) string {
+	var shown []string
+	for _, r := range ranges {
+		if !r.Prefix.IsValid() {
+			shown = append(shown, r.String())
+		}
+	}
+	if others := len(ranges) - len(shown); others > 0 {
+		shown = append(shown, text.Plural(others, "range"))
+	}
+	return strings.Join(shown, ",")
 }
 
 // spellSet gives equal results for lists that differ only in order or repeats.
@@ -110,7 +131,7 @@ func spellSet[T string | netip.Addr | frontier.Range](list []T) []string {
 	return slices.Compact(spelt)
 }
 
-func (s Settings) flags() []flag {
+func (s Settings) flags(summary bool) []flag {
 	var flags []flag
 	add := func(given bool, spelt string) {
 		if given {
@@ -136,9 +157,13 @@ func (s Settings) flags() []flag {
 	count("sockets", s.Sockets)
 	count("rate", s.Rate)
 	count("per-ip", s.PerIP)
-	flags = append(flags, listFlag("source", s.Source)...)
+	source, showRanges := abridge(s.Source), abridge[frontier.Range]
+	if summary {
+		source, showRanges = text.Plural(len(s.Source), "IP"), countRanges
+	}
+	flags = append(flags, listFlag("source", s.Source, source)...)
 	add(s.Contact != "", "contact "+s.Contact)
-	return slices.Concat(flags, listFlag("allow", s.Allow), listFlag("deny", s.Deny))
+	return slices.Concat(flags, listFlag("allow", s.Allow, showRanges(s.Allow)), listFlag("deny", s.Deny, showRanges(s.Deny)))
 }
 
 // abridge shows the start of a list.

@@ -38,9 +38,6 @@ func (c *diffCommand) run(e *command.Env) error {
 		if crawls[i], err = store.Read(path, report.Options{Summary: c.Summary, Topology: true}); err != nil {
 			return err
 		}
-		if run := crawls[i].Run; run.Ending != report.Finished || run.Limit == report.LimitMaxNodes {
-			e.Log.Warn().Msgf("%q did not finish, so some of the difference is only where it stopped", path)
-		}
 	}
 	if c.Format != report.Text || !e.SharesScreen() { // or the user would read them twice
 		for _, warning := range crawls[0].DiffWarnings(crawls[1]) {

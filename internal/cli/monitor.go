@@ -86,7 +86,7 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	case min(c.Every, c.Probe) < shortestInterval:
 		return config, command.Usagef("--every and --probe cannot be under %v; their defaults are 10m and 70s", shortestInterval)
 	}
-	config = monitor.Config{Every: c.Every, Probe: c.Probe, Meter: new(monitor.Meter)}
+	config = monitor.Config{Every: c.Every, Probe: c.Probe, Summary: c.Summary, Meter: new(monitor.Meter)}
 	config.Crawl, err = c.config(e.Log)
 	if err := cmp.Or(err, c.Sender.Apply(e)); err != nil {
 		return config, err

@@ -55,6 +55,9 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 	if history.Is(c.DB) {
 		return c.reportHistory(e)
 	}
+	if c.Summary && c.Format.IsGraph() && c.Format != report.HTML {
+		return command.Usagef("--format %s is a list of nodes; leave out --summary, or choose another format", c.Format)
+	}
 	databases, err := geo.Open(c.Geo)
 	if err != nil {
 		return command.Usagef("--geo: %w", err)
@@ -69,6 +72,7 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 		return err
 	}
 	logCaveats(e, record)
+	c.Resolve = c.Resolve && !c.Summary // which shows no name, so the lookups would only tell others whom we crawled
 	var hostnames map[netip.Addr]string
 	if c.Resolve {
 		hostnames = c.resolve(ctx, e, record)

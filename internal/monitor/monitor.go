@@ -39,8 +39,9 @@ type Config struct {
 	// Reseed, if set, finds more seeds for a crawl that follows one that no node answered.
 	Reseed func(context.Context) []crawl.Seed
 
-	Events io.Writer // optional, for JSON Lines
-	Meter  *Meter    // optional
+	Events  io.Writer // optional, for JSON Lines
+	Summary bool      // Events leaves out those of single nodes
+	Meter   *Meter    // optional
 
 	clock clock // tests bring their own
 }

@@ -16,7 +16,7 @@ func (m *monitor) tell(changes []roster.Change, _ roster.Time) error {
 	if m.Events == nil {
 		return nil
 	}
-	return trends.WriteEvents(m.Events, changes)
+	return trends.WriteEvents(m.Events, changes, m.Summary)
 }
 
 func (m *monitor) log(change roster.Change) {

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"slices"
+
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/web/report"
@@ -24,6 +26,9 @@ func (*reportCommand) Help() string {
 }
 
 func (c *reportCommand) Run(e *command.Env) error {
+	if c.Summary && !slices.Contains([]report.Format{report.Text, report.JSON, report.CSV, report.HTML}, c.Format) {
+		return command.Usagef("--format %s is a list of domains and links; leave out --summary, or choose another format", c.Format)
+	}
 	stop := e.Watch(func() string { return "reading " + text.Terminal(c.DB) })
 	stored, err := store.Read(c.DB)
 	stop()

@@ -9,11 +9,11 @@ import (
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 )
 
-// WriteEvents writes a line of JSON for each change that is an event.
-func WriteEvents(w io.Writer, changes []roster.Change) error {
+// WriteEvents writes a line of JSON for each change that is an event. A summary has only the crawls and the gaps.
+func WriteEvents(w io.Writer, changes []roster.Change, summary bool) error {
 	out := bufio.NewWriter(w)
 	for _, change := range changes {
-		if err := writeEvent(out, change); err != nil {
+		if err := writeEvent(out, change, summary); err != nil {
 			return err
 		}
 	}
@@ -41,13 +41,15 @@ type gapEvent struct {
 	gap
 }
 
-func writeEvent(w io.Writer, change roster.Change) error {
+func writeEvent(w io.Writer, change roster.Change, summary bool) error {
 	encoder := json.NewEncoder(w)
 	switch c := change.(type) {
 	case roster.Up:
-		return encoder.Encode(nodeEvent{event{"up", c.Start}, c.Addr, ""})
+		if !summary {
+			return encoder.Encode(nodeEvent{event{"up", c.Start}, c.Addr, ""})
+		}
 	case roster.Down:
-		if c.EndedBy != roster.Excluded {
+		if !summary && c.EndedBy != roster.Excluded {
 			return encoder.Encode(nodeEvent{event{"down", c.End}, c.Addr, c.EndedBy})
 		}
 	case roster.Round:

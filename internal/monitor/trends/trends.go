@@ -17,7 +17,7 @@ import (
 // Options says how a history is written.
 type Options struct {
 	Format  report.Format // text, JSON, JSONL, CSV or HTML
-	Summary bool          // leave the nodes out
+	Summary bool          // leave out the nodes, and every address
 }
 
 // layout is one format. It is given the nodes, unless they are left out, and then the summary.
@@ -31,7 +31,7 @@ func Write(w io.Writer, path string, options Options) error {
 	out := bufio.NewWriter(w)
 	err := history.Read(path, func(h *history.History) error {
 		if options.Format == report.JSONL {
-			return h.Replay(func(change roster.Change) error { return writeEvent(out, change) })
+			return h.Replay(func(change roster.Change) error { return writeEvent(out, change, options.Summary) })
 		}
 		s, l := newSurvey(h), layoutOf(out, options)
 		err := h.EachNode(func(n *history.Node) {
@@ -43,9 +43,21 @@ func Write(w io.Writer, path string, options Options) error {
 		if err != nil {
 			return err
 		}
-		return l.end(s.summary())
+		figures := s.summary()
+		if options.Summary {
+			figures.Settings = withoutAddresses(figures.Settings)
+		}
+		return l.end(figures)
 	})
 	return cmp.Or(err, out.Flush())
+}
+
+// withoutAddresses names what it keeps, so that a new setting is left out until someone decides.
+func withoutAddresses(s history.Settings) history.Settings {
+	return history.Settings{
+		Every: s.Every, Probe: s.Probe, Timeout: s.Timeout,
+		Full: s.Full, UDP: s.UDP, SkipLeaves: s.SkipLeaves, Simulated: s.Simulated, Contact: s.Contact,
+	}
 }
 
 // layoutOf relies on out to keep its first error.

@@ -75,7 +75,7 @@ func stored(t *testing.T, changes ...roster.Change) (path string) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	if _, err := f.Begin(minute(0), history.Settings{Every: 10 * time.Minute, Probe: time.Minute}); err != nil {
+	if _, err := f.Begin(minute(0), history.Settings{Bootstrap: []string{"203.0.113.1:1"}, Every: 10 * time.Minute, Probe: time.Minute}); err != nil {
 		t.Fatal(err)
 	}
 	if err := f.Store(changes, minute(100)); err != nil {
@@ -170,6 +170,18 @@ func TestEventsAreReplayedInOrder(t *testing.T) {
 	}
 	if got := strings.Join(order, " "); got != "up up up down gap down up up" {
 		t.Error(got)
+	}
+}
+
+func TestASummaryNamesNoAddress(t *testing.T) {
+	path := sample(t)
+	for _, format := range []report.Format{report.Text, report.JSON, report.JSONL, report.CSV, report.HTML} {
+		for _, summary := range []bool{false, true} {
+			output := written(t, path, Options{Format: format, Summary: summary})
+			if output == "" || strings.Contains(output, "203.0.113.") == summary {
+				t.Errorf("%s, with Summary %v:\n%.500s", format, summary, output)
+			}
+		}
 	}
 }
 
