@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -9,6 +8,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/netcrawl/netcrawl/internal/outfile"
 )
 
 // The files that [Results.Save] may write.
@@ -49,16 +50,12 @@ func writable(dir string) error {
 }
 
 // Save writes results.json, results.csv and results.html into dir, and each SVG
-// chart for which there are figures. It returns the names of the files.
+// chart for which there are figures. It replaces no file, and returns the names of those that it wrote.
 func (r *Results) Save(dir string) ([]string, error) {
 	files := []file{{jsonFile, r.WriteJSON}, {csvFile, r.WriteCSV}, {pageFile, r.WriteHTML}}
 	var names []string
 	for _, f := range append(files, r.record.charts()...) {
-		var content bytes.Buffer
-		if err := f.write(&content); err != nil {
-			return names, err
-		}
-		if err := os.WriteFile(filepath.Join(dir, f.name), content.Bytes(), 0o666); err != nil {
+		if err := outfile.Write(filepath.Join(dir, f.name), outfile.New, f.write); err != nil {
 			return names, err
 		}
 		names = append(names, f.name)

@@ -15,6 +15,7 @@ import (
 	"github.com/netcrawl/netcrawl/icmptrain"
 	"github.com/netcrawl/netcrawl/internal/census/scan"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
+	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
@@ -32,14 +33,15 @@ type scanJob struct {
 	*command.Env
 	scan *scan.Scan
 	out  io.Writer
-	file *os.File // out, if it is ours to close
+	file *outfile.File // out, unless that is stdout
+	name string        // of file
 
 	damage  []error
 	stopped error
 }
 
 // start checks everything that can be checked before it touches the output.
-func (f *scanFlags) start(ctx context.Context, e *command.Env) (*scanJob, error) {
+func (f *scanFlags) start(ctx context.Context, e *command.Env, kind outfile.Kind) (*scanJob, error) {
 	config, err := f.config()
 	if err != nil {
 		return nil, err
@@ -61,10 +63,10 @@ func (f *scanFlags) start(ctx context.Context, e *command.Env) (*scanJob, error)
 	if job.reads(f.Output) {
 		return nil, command.Usagef("--output %s is also an input; name another file", f.Output)
 	}
-	if job.file, err = os.Create(f.Output); err != nil {
-		return nil, command.Usagef("--output: %w; name a file that can be written", err)
+	if job.file, err = outfile.Create(f.Output, kind); err != nil {
+		return nil, command.Usagef("--output: %w", err)
 	}
-	job.out = job.file
+	job.out, job.name = job.file, f.Output
 	return job, nil
 }
 
@@ -180,10 +182,21 @@ func (j *scanJob) notes() []string {
 	return notes
 }
 
+// closeFile lets only a whole result replace an earlier one.
+func (j *scanJob) closeFile(whole bool) error {
+	if whole {
+		return j.file.Commit()
+	}
+	if partial := j.file.Abandon(); partial != "" {
+		j.Log.Warn().Msg(text.Terminal(j.name + " was left as it is, since this output is incomplete; it is in " + partial))
+	}
+	return nil
+}
+
 // finish closes the output. It prints every error but the last, which it returns.
 func (j *scanJob) finish(written error) error {
 	if j.file != nil {
-		written = cmp.Or(written, j.file.Close())
+		written = cmp.Or(written, j.closeFile(written == nil && len(j.notes()) == 0))
 	}
 	var errs []error
 	for _, err := range j.damage {

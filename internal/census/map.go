@@ -26,7 +26,7 @@ func (c *mapCommand) Run(ctx context.Context, e *command.Env) error {
 	if c.toTerminal(e) {
 		return command.Usagef("a PNG is not for a terminal; add -o map.png, or redirect stdout")
 	}
-	job, err := c.start(ctx, e)
+	job, err := c.start(ctx, e, mapOutput)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (c *readCommand) Run(ctx context.Context, e *command.Env) error {
 	if c.Format == "parquet" && c.toTerminal(e) {
 		return command.Usagef("Parquet is not for a terminal; add -o FILE, or redirect stdout")
 	}
-	job, err := c.start(ctx, e)
+	job, err := c.start(ctx, e, readOutput)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (c *summaryCommand) Run(ctx context.Context, e *command.Env) error {
 	if c.Format == "csv" && c.Rows == "blocks" && !c.Blocks {
 		return command.Usagef("--format csv is the list of blocks; leave out --no-blocks")
 	}
-	job, err := c.start(ctx, e)
+	job, err := c.start(ctx, e, summaryOutput)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/metrics"
+	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/internal/web"
@@ -107,7 +108,7 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 	e.Log.Info().Msgf("crawling a simulated network of %s on loopback; nothing leaves this machine", text.Plural(c.Nodes, "node"))
 	record, err := c.show(ctx, e, config)
 	if record != nil && c.HTML != "" {
-		err = cmp.Or(command.WriteNewFile(c.HTML, func(w io.Writer) error { return record.Write(w, report.HTML) }), err)
+		err = cmp.Or(outfile.Write(c.HTML, outfile.New, func(w io.Writer) error { return record.Write(w, report.HTML) }), err)
 	}
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/monitor"
 	"github.com/netcrawl/netcrawl/internal/monitor/trends"
+	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/report"
@@ -47,7 +48,9 @@ func (c *demoCommand) monitor(ctx context.Context, e *command.Env) error {
 	}
 	var err error
 	if c.HTML != "" {
-		err = command.WriteNewFile(c.HTML, func(w io.Writer) error { return trends.Write(w, path, trends.Options{Format: report.HTML}) })
+		err = outfile.Write(c.HTML, outfile.New, func(w io.Writer) error {
+			return trends.Write(w, path, trends.Options{Format: report.HTML, Summary: c.Output.Summary})
+		})
 	}
 	if format := c.Output.Format; format != report.JSONL {
 		err = cmp.Or(trends.Write(e.Stdout, path, trends.Options{Format: format, Summary: c.Output.Summary || format == report.Text}), err)
@@ -75,7 +78,7 @@ func (c *demoCommand) watchSimulation(ctx context.Context, e *command.Env, path 
 		text.Plural(c.Nodes, "node"), 2*demoWatch+demoStop, demoStop)
 	policy := frontier.NewPolicy()
 	policy.Allow(frontier.Range{Kind: frontier.Loopback})
-	config := monitor.Config{Every: demoEvery, Probe: demoProbe, Meter: new(monitor.Meter), Crawl: crawl.Config{
+	config := monitor.Config{Every: demoEvery, Probe: demoProbe, Summary: c.Output.Summary, Meter: new(monitor.Meter), Crawl: crawl.Config{
 		Seeds: []crawl.Seed{{network.Bootstrap()}}, Bootstrap: []string{network.Bootstrap().String()}, Policy: policy,
 		Simulated: true, Timeout: demoEvery / 2, Sockets: max(budget/2, 2),
 	}}

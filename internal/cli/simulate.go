@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -17,9 +18,13 @@ import (
 	"github.com/netcrawl/netcrawl/bench/simweb"
 	"github.com/netcrawl/netcrawl/internal/census"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
+	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/internal/web"
 	"github.com/netcrawl/netcrawl/report"
 )
+
+// truthFile tells a truth from a real crawl's JSON: its nodes are on loopback, and its summary took no time, or is of churn.
+const truthFile outfile.Kind = `\{"nodes": ?\[\n\{"addr":"127\.|\{"summary": \{[^{]*"seconds": 0,|\{"summary":\{"started":"[^"]*","until"`
 
 type simulateCommand struct {
 	Network string `arg:"" optional:"" enum:"gnutella,web,census" default:"gnutella" help:"Which to simulate: gnutella (the default), web or census."`
@@ -148,16 +153,14 @@ func (c *simulateCommand) writeTruth(network *sim.Network, until time.Time) erro
 	if c.Truth == "" {
 		return nil
 	}
-	file, err := os.Create(c.Truth)
-	if err != nil {
-		return err
-	}
-	if c.Churn != 0 {
-		return cmp.Or(network.WriteHistory(file, until, c.Summary), file.Close())
-	}
-	truth := report.Replay(network.Truth(c.Full), report.Options{Full: c.Full, Summary: c.Summary})
-	for four, six := range network.DualStack() {
-		truth.Join(four, six)
-	}
-	return cmp.Or(truth.Write(file, report.JSON), file.Close())
+	return outfile.Write(c.Truth, truthFile, func(w io.Writer) error {
+		if c.Churn != 0 {
+			return network.WriteHistory(w, until, c.Summary)
+		}
+		truth := report.Replay(network.Truth(c.Full), report.Options{Full: c.Full, Summary: c.Summary})
+		for four, six := range network.DualStack() {
+			truth.Join(four, six)
+		}
+		return truth.Write(w, report.JSON)
+	})
 }

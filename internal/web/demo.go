@@ -11,6 +11,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/bench/simweb"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
+	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/internal/version"
@@ -66,7 +67,7 @@ func (c Demo) Run(ctx context.Context, e *command.Env) error {
 	config := coordinator.Config{Seeds: []webmap.Job{seed}}
 	result, err := mapWeb(ctx, e, db, config, coordinator.InProcess(indexer.Index, demoJobs), report.Format(c.Format), c.Summary || c.Brief)
 	if err == nil && c.HTML != "" {
-		err = command.WriteNewFile(c.HTML, func(w io.Writer) error { return result.WritePage(w, c.Summary) })
+		err = outfile.Write(c.HTML, outfile.New, func(w io.Writer) error { return result.WritePage(w, c.Summary) })
 	}
 	if err != nil {
 		return err

@@ -4,10 +4,8 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"os"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -35,13 +33,4 @@ func Wait(ctx context.Context, limit time.Duration) {
 	case <-ctx.Done():
 	case <-timeUp:
 	}
-}
-
-// WriteNewFile makes a file and fills it. It never overwrites one.
-func WriteNewFile(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(write(file), file.Close())
 }
