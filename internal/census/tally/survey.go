@@ -13,7 +13,7 @@ import (
 )
 
 // maxChance is how likely a silence may be by chance, and still be an outage. A
-// survey has millions of short silences, in /24s with a few unsteady hosts.
+// survey has millions of short lulls, in /24s with a few unsteady hosts.
 const maxChance = 1e-7
 
 // survey is a timeline's figures, as JSON has them.
@@ -22,6 +22,8 @@ type survey struct {
 	DarkBlocks   int            `json:"dark_blocks"` // that have an outage
 	Rounds       []roundFigures `json:"rounds"`
 	Outages      []outage       `json:"outages"` // by address, then time
+	// Possible are lulls that chance could explain, but for a neighbour's outage at the same time.
+	Possible []outage `json:"possible_outages"`
 }
 
 type roundFigures struct {
@@ -33,7 +35,7 @@ type roundFigures struct {
 	Dark         int       `json:"dark_blocks"`
 }
 
-// outage is a run of rounds in which a /24 was probed and sent no echo reply.
+// outage is a lull that is reported.
 type outage struct {
 	Prefix    netip.Prefix `json:"prefix"`
 	From      time.Time    `json:"from"`
@@ -59,61 +61,82 @@ func (t *Tally) survey() *survey {
 	}
 	line := &t.timeline
 	rounds := slices.SortedFunc(maps.Values(line.rounds), func(a, b *round) int { return cmp.Compare(a.start, b.start) })
-	s := &survey{RoundSeconds: roundSeconds, Outages: []outage{}}
+	s := &survey{RoundSeconds: roundSeconds, Outages: []outage{}, Possible: []outage{}}
 	for _, r := range rounds {
 		s.Rounds = append(s.Rounds, roundFigures{
 			Start: time.Unix(r.start, 0).UTC(), Probes: r.probes, Positive: r.positive, Availability: text.Ratio(r.positive, r.probes),
 		})
 	}
 	history := make([]cell, len(rounds))
+	var network []blockHistory // the /24s of one /16 that ever answered
 	for b := range t.probed() {
+		if b.counts[icmptrain.Positive] == 0 {
+			continue
+		}
+		if len(network) > 0 && network[0].number>>8 != b.number>>8 {
+			s.addNetwork(network)
+			network = nil
+		}
 		index := line.probed.index(b.number)
 		clear(history)
 		for i, r := range rounds {
 			if index < len(r.cells) {
 				history[i] = r.cells[index]
 			}
+			s.Rounds[i].Responsive += oneIf(history[i]&cellAnswered != 0)
 		}
-		s.addBlock(b, line.probed.inBlock(b.number), history)
+		network = append(network, blockHistory{b, s.lulls(b, line.probed.inBlock(b.number), history)})
 	}
+	s.addNetwork(network)
 	return s
 }
 
-// addBlock takes a /24, how many of its addresses were probed, and its cell in each round.
-func (s *survey) addBlock(b block, addresses uint64, history []cell) {
-	before := len(s.Outages)
+// blockHistory is a /24 with its lulls, in order of time.
+type blockHistory struct {
+	block
+	lulls []lull
+}
+
+// lull is a run of rounds in which a /24 was probed and sent no echo reply.
+type lull struct {
+	outage
+	probes            uint64
+	certain, possible bool // an outage by itself; or beside one
+}
+
+// lulls takes a /24, how many of its addresses were probed, and its cell in
+// each round. It counts the /24 as dark in the rounds of those that are certain.
+func (s *survey) lulls(b block, addresses uint64, history []cell) (found []lull) {
 	var (
 		silent []int  // the rounds since the last echo reply, but for those with no probe
 		probes uint64 // in those rounds
-		dark   uint64 // the probes in outages
 		seenUp bool
 	)
-	endSilence := func(recovered bool) {
+	endLull := func(recovered bool) {
 		// Part of a round may miss the live hosts, so every address must have had its turn.
-		if probes >= addresses && b.chanceOfSilence(probes) < maxChance {
-			s.addOutage(b, silent, seenUp, recovered)
-			dark += probes
+		if len(silent) > 0 && probes >= addresses {
+			from, last := s.Rounds[silent[0]].Start, s.Rounds[silent[len(silent)-1]].Start
+			o := outage{Prefix: b.prefix(), From: from, Until: last.Add(roundLength), Rounds: len(silent), Recovered: recovered, SeenUp: seenUp}
+			certain := b.chanceOfSilence(probes) < maxChance
+			found = append(found, lull{outage: o, probes: probes, certain: certain})
+			for _, i := range silent {
+				s.Rounds[i].Dark += oneIf(certain)
+			}
 		}
 		silent, probes = silent[:0], 0
 	}
 	for i, c := range history {
 		switch {
 		case c&cellAnswered != 0:
-			s.Rounds[i].Responsive++
-			endSilence(true)
+			endLull(true)
 			seenUp = true
 		case c.probes() > 0:
 			silent = append(silent, i)
 			probes += c.probes()
 		}
 	}
-	endSilence(false)
-	for i := before; i < len(s.Outages); i++ {
-		s.Outages[i].Otherwise = text.Ratio(b.counts[icmptrain.Positive], b.total()-dark)
-	}
-	if dark > 0 {
-		s.DarkBlocks++
-	}
+	endLull(false)
+	return found
 }
 
 // chanceOfSilence is how likely the block's echo replies are to miss that many
@@ -122,16 +145,45 @@ func (b block) chanceOfSilence(probes uint64) float64 {
 	return math.Pow(1-text.Ratio(probes, b.total()), float64(b.counts[icmptrain.Positive]))
 }
 
-func (s *survey) addOutage(b block, rounds []int, seenUp, recovered bool) {
-	for _, i := range rounds {
-		s.Rounds[i].Dark++
+// addNetwork lists the outages of neighbouring /24s.
+func (s *survey) addNetwork(network []blockHistory) {
+	for i, b := range network {
+		for _, quiet := range b.lulls {
+			if quiet.certain {
+				spread(quiet.outage, network, i, -1)
+				spread(quiet.outage, network, i, +1)
+			}
+		}
 	}
-	s.Outages = append(s.Outages, outage{
-		Prefix:    b.prefix(),
-		From:      s.Rounds[rounds[0]].Start,
-		Until:     s.Rounds[rounds[len(rounds)-1]].Start.Add(roundLength),
-		Rounds:    len(rounds),
-		Recovered: recovered,
-		SeenUp:    seenUp,
-	})
+	for _, b := range network {
+		var dark uint64 // the probes in outages
+		for _, quiet := range b.lulls {
+			dark += quiet.probes * uint64(oneIf(quiet.certain || quiet.possible))
+		}
+		before := len(s.Outages)
+		for _, quiet := range b.lulls {
+			quiet.Otherwise = text.Ratio(b.counts[icmptrain.Positive], b.total()-dark)
+			if quiet.certain {
+				s.Outages = append(s.Outages, quiet.outage)
+			} else if quiet.possible {
+				s.Possible = append(s.Possible, quiet.outage)
+			}
+		}
+		s.DarkBlocks += min(1, len(s.Outages)-before)
+	}
+}
+
+// spread marks the /24s to one side of network[i] that were silent through its
+// outage, as far as one that was not. The ends may differ by a round, since each
+// host has its own moment in one.
+func spread(o outage, network []blockHistory, i, step int) {
+	slack := roundLength * time.Duration(min(1, (o.Rounds-1)/2))
+	for i += step; i >= 0 && i < len(network); i += step {
+		lulls := network[i].lulls
+		at, _ := slices.BinarySearchFunc(lulls, o.Until.Add(-slack), func(s lull, t time.Time) int { return s.Until.Compare(t) })
+		if at == len(lulls) || lulls[at].From.After(o.From.Add(slack)) || lulls[at].certain {
+			return
+		}
+		lulls[at].possible = true
+	}
 }

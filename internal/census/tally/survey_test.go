@@ -177,3 +177,27 @@ func TestASurveyBeyondALimitSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestSparseBlocksBesideAnOutageArePossibleOnes(t *testing.T) {
+	hosts := []int{1, 64, 1, 0, 1, 64, 1, 1, 64, 1} // of each /24; 6 and 8 stay up
+	for _, length := range []int{1, 3, 10} {
+		tally := tallyOf(t, surveyOf(len(hosts), 100, func(block, host, round int) bool {
+			late := oneIf(block == 4 && length > 2) // its host had its turn before the outage began
+			return host < hosts[block] && (block == 6 || block == 8 || round < 40+late || round >= 40+length)
+		}))
+		s := tally.survey()
+		var possible []byte
+		for _, o := range s.Possible {
+			possible = append(possible, o.Prefix.Addr().As4()[2]-address(lab).As4()[2])
+			if !o.Until.Equal(s.Outages[0].Until) || o.Otherwise != 1.0/256 {
+				t.Errorf("%d rounds: %+v", length, o)
+			}
+		}
+		if s.DarkBlocks != 2 || !slices.Equal(possible, []byte{0, 2, 4}) {
+			t.Errorf("%d rounds: %d dark, and possibly %v", length, s.DarkBlocks, possible)
+		}
+		if last := s.sections()[3]; last.Title != "3 possible outages" {
+			t.Errorf("%d rounds: the page has %q", length, last.Title)
+		}
+	}
+}

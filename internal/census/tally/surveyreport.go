@@ -84,6 +84,9 @@ func (t *Tally) caveats(s *survey) []string {
 	if missing := s.missingRounds(); missing > 0 {
 		notes = append(notes, "The survey has no probes for "+text.Plural(missing, "round")+". An outage that spans them may have been shorter than it looks.")
 	}
+	if len(s.Possible) > 0 {
+		notes = append(notes, "The dark /24s and the CSV leave out "+text.Plural(len(s.Possible), "possible outage")+", which the other formats list.")
+	}
 	const fewBlocks = 10
 	i := slices.IndexFunc(s.Rounds, func(r roundFigures) bool { return r.Dark >= fewBlocks && r.Dark > r.Responsive })
 	if i >= 0 {
@@ -123,8 +126,14 @@ func (s *survey) outageTitle(rows int) string {
 	return text.Plural(s.DarkBlocks, "block") + " went dark" + cut(len(s.Outages), rows, "longest outages", "csv --rows outages")
 }
 
-func (s *survey) outageTable(rows int) page.Table {
-	longest := slices.Clone(s.Outages)
+const whyPossible = "These /24s have too few hosts to be sure, but were silent while a neighbour was dark."
+
+func (s *survey) possibleTitle(rows int) string {
+	return text.Plural(len(s.Possible), "possible outage") + cut(len(s.Possible), rows, "longest", "json")
+}
+
+func outageTable(outages []outage, rows int) page.Table {
+	longest := slices.Clone(outages)
 	slices.SortStableFunc(longest, func(a, b outage) int { return cmp.Compare(b.Rounds, a.Rounds) })
 	table := page.Table{Search: true, Headings: []string{"prefix", "from (UTC)", "until", ">rounds", ">availability otherwise"}}
 	for _, o := range longest[:min(rows, len(longest))] {
@@ -163,11 +172,15 @@ func (s *survey) sections() []page.Section {
 	if len(s.Outages) == 0 {
 		return sections
 	}
-	return append(sections, page.Section{
+	sections = append(sections, page.Section{
 		Title: "Dark /24s over time", Wide: true,
 		Content: plot("dark /24s", "blocks", func(r roundFigures) float64 { return float64(r.Dark) }),
 	}, page.Section{
-		Title: s.outageTitle(pageRows), Wide: true, Content: s.outageTable(pageRows),
+		Title: s.outageTitle(pageRows), Wide: true, Content: outageTable(s.Outages, pageRows),
 		Caption: "A /24 is dark while it sends no echo reply for longer than chance explains. " + wholeRounds,
 	})
+	if len(s.Possible) == 0 {
+		return sections
+	}
+	return append(sections, page.Section{Title: s.possibleTitle(pageRows), Wide: true, Content: outageTable(s.Possible, pageRows), Caption: whyPossible})
 }

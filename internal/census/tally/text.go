@@ -33,9 +33,12 @@ func (t *Tally) WriteText(w io.Writer, notes []string, blocks bool) error {
 	if s.Survey != nil {
 		parts = append(parts, "A survey. "+s.Survey.caption()+"\n"+wholeRounds+"\n--format csv --rows rounds lists the rounds, and --format html plots them.\n")
 		if title := s.Survey.outageTitle(textRows) + "\n"; len(s.Survey.Outages) > 0 {
-			add(title, s.Survey.outageTable(textRows))
+			add(title, outageTable(s.Survey.Outages, textRows))
 		} else {
 			parts = append(parts, title)
+		}
+		if len(s.Survey.Possible) > 0 {
+			add(s.Survey.possibleTitle(textRows)+"\n"+whyPossible+"\n", outageTable(s.Survey.Possible, textRows))
 		}
 	}
 	if s.Records > 0 {
