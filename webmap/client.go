@@ -55,6 +55,8 @@ type reply struct {
 
 func (r reply) ok() bool { return r.code/100 == 2 }
 
+func (r reply) absent() bool { return r.code == http.StatusNotFound || r.code == http.StatusGone }
+
 func (r reply) overloaded() bool {
 	return r.code == http.StatusTooManyRequests || r.code == http.StatusServiceUnavailable
 }
@@ -116,6 +118,10 @@ func (c *client) request(ctx context.Context, u location, w want) (r reply, err 
 	}
 	if ctx.Err() == nil && c.outage(ctx, a, a.began) != nil {
 		a, err = c.waitOut(ctx, a, w)
+	} else if a.rejected() { // the route is open now, but may not have been then
+		if a = c.exchange(ctx, u, w); !a.rejected() && c.outage(ctx, a, a.began) != nil {
+			a, err = c.waitOut(ctx, a, w)
+		}
 	}
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return reply{}, err

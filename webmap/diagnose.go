@@ -3,6 +3,7 @@ package webmap
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -19,8 +20,9 @@ const controlName = "netcrawl.example."
 const (
 	checkProxy    = "check the proxy, and HTTP_PROXY and HTTPS_PROXY"
 	checkPassword = "give its user and password in HTTP_PROXY and HTTPS_PROXY, as in http://user:password@host:port"
-	checkNetwork  = "check this machine's network and DNS settings"
+	checkNetwork  = "check this machine's network, firewall and DNS settings"
 	checkSender   = "check its firewall and routes, and any --source"
+	checkRoots    = "install them (the package ca-certificates), or name a file of them in SSL_CERT_FILE"
 	checkLimits   = "raise the limit (ulimit -n, for files), or read fewer domains at once"
 )
 
@@ -38,6 +40,9 @@ func (c *client) outage(ctx context.Context, a attempt, since time.Time) *Outage
 	if outage := a.plainOutage(); outage != nil {
 		return outage
 	}
+	if _, unverified := errors.AsType[*tls.CertificateVerificationError](a.err); unverified && c.indexer.rootless && !c.indexer.config.LaxTLS {
+		return &OutageError{errors.New("this machine has no CA certificates"), checkRoots}
+	}
 	if !a.doubtful() {
 		return nil
 	}
@@ -48,16 +53,16 @@ func (c *client) outage(ctx context.Context, a attempt, since time.Time) *Outage
 		if outage := a.likelyOutage(); outage != nil {
 			return outage
 		}
-		remedy := checkProxy
-		if a.route == direct {
-			remedy = checkNetwork
-		}
-		return &OutageError{fmt.Errorf("sites that answered before have stopped: %s", a.cause()), remedy}
+		return a.stoppage()
 	case untried:
 		if a.route != direct && a.hungUp() {
 			return &OutageError{fmt.Errorf("the proxy gives no answer: %w", a.err), checkProxy}
 		}
 	case unknown:
+		// No job has ended yet. Those under way will show whether this site alone has stopped.
+		if a.rejected() && c.peers[a.url.origin()].ip.IsValid() && !c.indexer.stalls.alone() {
+			return a.stoppage()
+		}
 	}
 	if _, unresolved := errors.AsType[*net.DNSError](a.err); unresolved && !c.indexer.resolves(ctx) {
 		return &OutageError{fmt.Errorf("the resolver gives no answers: %w", a.err), checkNetwork}
@@ -106,6 +111,15 @@ func (a attempt) likelyOutage() *OutageError {
 	return nil
 }
 
+// stoppage is the outage that shows only in that nothing answers.
+func (a attempt) stoppage() *OutageError {
+	remedy := checkProxy
+	if a.route == direct {
+		remedy = checkNetwork
+	}
+	return &OutageError{fmt.Errorf("sites that answered before have stopped: %s", a.cause()), remedy}
+}
+
 // doubtful reports whether a failed in a way that a dead site and an outage share.
 func (a attempt) doubtful() bool {
 	if a.err == nil {
@@ -117,8 +131,13 @@ func (a attempt) doubtful() bool {
 	if answer, ok := errors.AsType[proxyError](a.err); ok {
 		return answer == http.StatusProxyAuthRequired || answer >= http.StatusBadGateway
 	}
-	return a.timedOut() || a.route != direct && a.hungUp() || a.likelyOutage() != nil || errors.Is(a.err, syscall.EHOSTUNREACH) ||
+	return a.timedOut() || a.route != direct && a.hungUp() || a.likelyOutage() != nil || a.rejected() ||
 		a.route == tunnelled && a.reached == ConnectError && !errors.Is(a.err, ErrExcluded)
+}
+
+// rejected reports whether a was turned back, which our own firewall does in the same words as a site's.
+func (a attempt) rejected() bool {
+	return errors.Is(a.err, syscall.ECONNREFUSED) || errors.Is(a.err, syscall.EHOSTUNREACH) || errors.Is(a.err, syscall.EACCES)
 }
 
 func (a attempt) timedOut() bool {

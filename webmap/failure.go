@@ -67,7 +67,7 @@ func classify(u location, err error, reached Status) *failure {
 
 // refusal is the failure of a URL that answered with neither a page nor a redirect.
 func refusal(u location, r reply) *failure {
-	lasting := r.code == http.StatusNotFound || r.code == http.StatusGone || r.code == http.StatusUnauthorized
+	lasting := r.absent() || r.code == http.StatusUnauthorized
 	return &failure{HTTPError, u.href + " answered " + r.status, lasting}
 }
 

@@ -70,6 +70,7 @@ type Indexer struct {
 	health      [routes]routeHealth
 	stalls      stalls
 	clock       *runClock
+	rootless    bool // there is no authority to verify a certificate by
 }
 
 // maxIdleRelays bounds the connections to a proxy that wait for a request.
@@ -92,10 +93,11 @@ func NewIndexer(config Config) *Indexer {
 	if config.Proxy == nil {
 		config.Proxy = func(*url.URL) (*url.URL, error) { return nil, nil }
 	}
-	if config.TLS == nil || config.TLS.RootCAs == nil {
+	roots := cmp.Or(config.TLS, new(tls.Config)).RootCAs
+	if roots == nil {
 		// The roots are read once. Left until descriptors are short, that could
 		// fail, and every site's certificate with it.
-		_, _ = x509.SystemCertPool()
+		roots, _ = x509.SystemCertPool()
 	}
 	config.Agent = cmp.Or(config.Agent, "netcrawl")
 	x := &Indexer{
@@ -107,6 +109,7 @@ func NewIndexer(config Config) *Indexer {
 		addresses: addressPace{interval: time.Second / time.Duration(cmp.Or(config.IPRate, DefaultIPRate)), next: map[netip.Addr]time.Time{}},
 		buffers:   sync.Pool{New: func() any { return new(bytes.Buffer) }},
 		clock:     newRunClock(),
+		rootless:  roots == nil || roots.Equal(x509.NewCertPool()),
 	}
 	x.relay = x.transport(true, verified, maxIdleRelays)
 	return x

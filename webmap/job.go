@@ -34,9 +34,22 @@ type Summary struct {
 // gave a detail only for a limit, so any other means that something was missed.
 const notePrefix = "note: "
 
+// These notes tell how a site was reached. Any other tells of a page that showed no links.
+const (
+	waitedNote = notePrefix + "waited "
+	laxNote    = notePrefix + "read with --lax-tls, past "
+)
+
 // CutShort reports whether the site was read only in part, so that it may have more links.
 func (s Summary) CutShort() bool {
 	return s.Status == Indexed && s.Detail != "" && !strings.HasPrefix(s.Detail, notePrefix)
+}
+
+// Conclusive reports whether a link that s lacks is not on the site. A page that
+// was missed may hold it, and so may one that a wall or a challenge stood in for.
+func (s Summary) Conclusive() bool {
+	harmless := strings.Count(s.Detail, waitedNote) + strings.Count(s.Detail, laxNote)
+	return s.Status == Indexed && !s.CutShort() && strings.Count(s.Detail, notePrefix) == harmless
 }
 
 // Link stands for all of a site's links to one other domain.

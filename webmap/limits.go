@@ -31,6 +31,7 @@ const (
 	// Redirects, errors and other files are not pages, so they need a bound too.
 	requestsPerPage = 10
 	spareRequests   = 200
+	maxRefusals     = 20 // in a row; a site that turns so many down has shut us out
 
 	connectTimeout = 10 * time.Second // and as long again for TLS
 	requestTimeout = 30 * time.Second // to the end of the body

@@ -21,6 +21,7 @@ type notes struct {
 	reached  map[string]bool // by twinKey
 	nofollow int             // pages that said it
 	dull     string          // why the first URL that led nowhere did
+	blank    string          // why the first page that showed nothing did
 }
 
 // miss is a page that may be there, and was not read whole.
@@ -73,11 +74,9 @@ func (n *notes) misses() []string {
 }
 
 // barren notes why a URL gave no links.
-func (n *notes) barren(u location, why string) {
-	if n.dull == "" {
-		n.dull = fmt.Sprintf("%.150s %s", u.href, why)
-	}
-}
+func (n *notes) barren(u location, why string) { n.dull = cmp.Or(n.dull, about(u, why)) }
+
+func about(u location, what string) string { return fmt.Sprintf("%.150s %s", u.href, what) }
 
 func (n *notes) page(u location, p page, body []byte) {
 	switch {
@@ -87,11 +86,11 @@ func (n *notes) page(u location, p page, body []byte) {
 		n.cut("markup limit")
 	case slices.ContainsFunc(p.links, func(to location) bool { return to.href != u.href }): // "#top" leads nowhere
 	case p.scripted:
-		n.barren(u, "has no links without its scripts")
+		n.blank = cmp.Or(n.blank, about(u, "has no links without its scripts"))
 	case len(body) == 0:
-		n.barren(u, "is empty")
+		n.blank = cmp.Or(n.blank, about(u, "is empty"))
 	case !isText(body):
-		n.barren(u, "is not text")
+		n.blank = cmp.Or(n.blank, about(u, "is not text"))
 	}
 }
 
@@ -114,12 +113,14 @@ func (n *notes) detail(c *client, linked bool) string {
 		parts = append(parts, notePrefix+"nofollow on "+pages(n.nofollow))
 	}
 	if c.backOffs > 0 {
-		parts = append(parts, fmt.Sprintf("%swaited %v for Retry-After", notePrefix, c.backedOff.Round(time.Millisecond)))
+		parts = append(parts, fmt.Sprintf("%s%v for Retry-After", waitedNote, c.backedOff.Round(time.Millisecond)))
 	}
 	if c.lax != "" {
-		parts = append(parts, notePrefix+"read with --lax-tls, past "+c.lax)
+		parts = append(parts, laxNote+c.lax)
 	}
-	if !linked && n.dull != "" {
+	if n.blank != "" {
+		parts = append(parts, notePrefix+n.blank)
+	} else if !linked && n.dull != "" {
 		parts = append(parts, notePrefix+n.dull)
 	}
 	// Long parts give way from the last, so that each is at least named.

@@ -40,6 +40,12 @@ func (s *stalls) add(running, stalled int) {
 	s.stalled += stalled
 }
 
+func (s *stalls) alone() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running == 1
+}
+
 // moved notes a request that met no outage.
 func (s *stalls) moved() {
 	s.mu.Lock()

@@ -2,6 +2,7 @@ package webmap_test
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -102,6 +104,8 @@ func TestSilenceIsASitesFaultOnlyWhileOthersAnswer(t *testing.T) {
 	}{
 		"timeout":  {err: os.ErrDeadlineExceeded, want: "connect_error 0"},
 		"no route": {err: syscall.ENETUNREACH, want: "connect_error 0"},
+		"refused":  {err: syscall.ECONNREFUSED, want: "connect_error 0"},
+		"barred":   {err: syscall.EACCES, want: "connect_error 0"},
 		"SERVFAIL": {err: &net.DNSError{Err: "server misbehaving"}, want: "dns_error 0"},
 		"407":      {code: 407, want: "connect_error 0"},
 		"502":      {code: 502, want: "connect_error 0"},
@@ -165,4 +169,61 @@ func TestASiteThatAskedForRestIsNotUsedToTestTheNetwork(t *testing.T) {
 		}
 	}
 	w.wantRequests(t, "busy.test/robots.txt busy.test/")
+}
+
+func TestAHostWithNoCACertificatesBlamesNoSite(t *testing.T) {
+	w := newWeb(t, routes{"": page()})
+	w.addTLS(t)
+	w.config.TLS.RootCAs = x509.NewCertPool()
+	w.config.Patience = time.Hour
+	x := webmap.NewIndexer(w.config)
+	defer x.Close()
+	wantOutage(t, x, jobAt("https", "example.com"), "no CA certificates")
+	wantOutage(t, x, webmap.Job{Domain: "example.com"}, "no CA certificates")
+	w.config.LaxTLS = true
+	wantSummary(t, w.index(t, "https://example.com"), "indexed 1", "--lax-tls")
+}
+
+func TestAFirewallThatOpensJustBeforeAProbeBlamesNoSite(t *testing.T) {
+	for opensAt := range int32(4) {
+		var closed atomic.Bool
+		var probes atomic.Int32
+		w := newWeb(t, routes{"": page()})
+		w.failDials(syscall.ECONNREFUSED, func(host string) bool {
+			if closed.Load() && host == "live.test" && probes.Add(1) > opensAt {
+				closed.Store(false)
+			}
+			return closed.Load()
+		})
+		x := webmap.NewIndexer(w.config)
+		for _, domain := range []string{"live.test", "next.test"} {
+			s, _ := x.Index(t.Context(), jobAt("http", domain))
+			wantSummary(t, s, "indexed 1", "")
+			closed.Store(true)
+		}
+		x.Close()
+	}
+}
+
+func TestAFirewallThatClosesBeforeAnyJobHasEndedLosesNoPage(t *testing.T) {
+	var closed atomic.Bool
+	var atRoot, jobs sync.WaitGroup
+	atRoot.Add(2)
+	w := newWeb(t, routes{"a.test/more": page("//c.test"), "b.test/more": page("//c.test"), "": func(out http.ResponseWriter, r *http.Request) {
+		atRoot.Done()
+		atRoot.Wait()
+		closed.Store(true)
+		with("Connection", "close", page("/more"))(out, r)
+	}})
+	w.failDials(syscall.ECONNREFUSED, func(string) bool { return closed.Load() })
+	w.config.Notify = func(*webmap.OutageError) { closed.Store(false) }
+	x := webmap.NewIndexer(w.config)
+	defer x.Close()
+	for _, domain := range []string{"a.test", "b.test"} {
+		jobs.Go(func() {
+			s, _ := x.Index(t.Context(), jobAt("http", domain))
+			wantSummary(t, s, "indexed 2 c.test=1", "")
+		})
+	}
+	jobs.Wait()
 }

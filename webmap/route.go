@@ -50,7 +50,8 @@ type routeHealth struct {
 
 	mu       sync.Mutex
 	worked   time.Time // when the latest request to be answered began
-	failed   time.Time // when the canaries were last found silent
+	failed   time.Time // until when the route may have been down
+	down     bool      // the canaries were silent, and nothing has answered since
 	canaries []*canary // newest first
 }
 
@@ -59,6 +60,9 @@ func (h *routeHealth) answered(began time.Time) {
 	defer h.mu.Unlock()
 	if began.After(h.worked) {
 		h.worked = began
+	}
+	if h.down && began.After(h.failed) {
+		h.failed, h.down = began, false
 	}
 }
 
@@ -78,7 +82,7 @@ func (h *routeHealth) check(ctx context.Context, c *client, a attempt, since tim
 	h.probing.Lock()
 	defer h.probing.Unlock()
 	h.mu.Lock()
-	worked, failed := h.worked, h.failed
+	worked, failed, down := h.worked, h.failed, h.down
 	canaries := slices.DeleteFunc(slices.Clone(h.canaries), func(site *canary) bool { return site.domain == c.domain })
 	h.mu.Unlock()
 	switch {
@@ -94,18 +98,21 @@ func (h *routeHealth) check(ctx context.Context, c *client, a attempt, since tim
 	for _, site := range canaries {
 		if began := time.Now(); site.answers(ctx, c.indexer) {
 			h.answered(began)
+			if down { // it came back only after a had failed
+				return blocked
+			}
 			return open
 		}
 	}
 	if ctx.Err() == nil {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.failed = time.Now()
+		h.failed, h.down = time.Now(), true
 	}
 	return blocked
 }
 
-// answers reports whether anything comes back from the site, a refusal included.
+// answers reports whether the site can be reached, whatever it then says.
 func (site *canary) answers(ctx context.Context, x *Indexer) bool {
 	if sleep(ctx, time.Until(site.last.Add(site.delay))) != nil {
 		return false

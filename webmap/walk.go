@@ -16,13 +16,14 @@ type walk struct {
 	job    Job
 	client client
 
-	queue    []location
+	queue    queue
 	tried    map[string]bool // by URL; false while it is only queued
 	read     map[string]bool // by URL less its scheme, as http and https serve one page
 	guessed  map[string]bool // starts whose scheme is only a guess
 	origins  map[string]origin
 	twins    twins
 	reloaded bool // a page has been read again, as it asked
+	refusals int  // requests for a page that have failed since one was served
 
 	pages int
 	links tally
@@ -43,6 +44,7 @@ func newWalk(x *Indexer, job Job) *walk {
 			requests: job.MaxPages*requestsPerPage + spareRequests,
 			bytes:    maxJobBytes,
 		},
+		queue: queue{gavePage: map[string]bool{}},
 		tried: map[string]bool{}, read: map[string]bool{}, guessed: map[string]bool{}, origins: map[string]origin{},
 		twins: twins{domain: job.Domain, seen: map[string]twin{}},
 		notes: notes{domain: job.Domain, missed: map[string]miss{}, reached: map[string]bool{}},
@@ -56,10 +58,10 @@ func milliseconds(n int) time.Duration {
 // run returns an *OutageError or nil: the site's own faults go in the summary.
 func (w *walk) run(ctx context.Context) error {
 	w.enter()
-	for len(w.queue) > 0 && ctx.Err() == nil {
-		next := w.queue[0]
-		w.queue = w.queue[1:]
+	for !w.queue.empty() && ctx.Err() == nil {
+		next, before := w.queue.pop(), w.pages
 		last, err := w.visit(ctx, next)
+		w.queue.visited(next, w.pages > before)
 		if outage, ok := errors.AsType[*OutageError](err); ok {
 			return outage
 		}
@@ -114,7 +116,7 @@ func (w *walk) enqueue(u location) {
 	u.href = strings.Clone(u.href) // lets go of its fragment
 	u.host = strings.Clone(u.host)
 	w.tried[u.href] = false
-	w.queue = append(w.queue, u)
+	w.queue.push(u)
 }
 
 // fail notes that a visit to first failed at last, and queues the next way to
@@ -196,9 +198,17 @@ func (w *walk) fetch(ctx context.Context, u location) (reply, error) {
 	if err := w.permit(ctx, u); err != nil {
 		return reply{}, err
 	}
+	if w.refusals == maxRefusals {
+		return reply{}, siteLimit(HTTPError, "gave up after %d requests in a row failed", maxRefusals)
+	}
 	r, err := w.client.get(ctx, u, want{bytes: maxPageBytes + 1, onlyHTML: true, refusal: HTTPError})
-	if r.code == http.StatusTooManyRequests {
+	switch {
+	case r.code == http.StatusTooManyRequests:
 		return reply{}, siteLimit(HTTPError, "%.150s answered %.50s", u.href, r.status)
+	case r.ok():
+		w.refusals = 0
+	case err != nil, r.code >= http.StatusBadRequest && !r.absent():
+		w.refusals++
 	}
 	return r, err
 }

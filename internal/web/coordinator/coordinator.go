@@ -23,6 +23,9 @@ const (
 	// maxUnsaved is the rows at which leases stop until a batch has been taken.
 	// It keeps a slow disk from stretching what a crash can lose.
 	maxUnsaved = 10_000
+	// suspicious is how many domains must fail to connect, while none has
+	// answered, for the fault to be taken as ours.
+	suspicious = 3
 )
 
 // coordinator is the [webmap.Source] of a run.
@@ -35,7 +38,9 @@ type coordinator struct {
 	novelty  novelty
 	batch    store.Batch
 	unsaved  int
-	changed  chan struct{} // closed by wake; nil while nobody waits
+	proven   bool             // a site has answered in this run
+	held     []webmap.Summary // of the domains that could not be connected to before that
+	changed  chan struct{}    // closed by wake; nil while nobody waits
 }
 
 func newCoordinator(config Config, stored []store.Domain, recent []store.Scan) *coordinator {
@@ -157,7 +162,44 @@ func (c *coordinator) Complete(claimed webmap.Summary) {
 		return
 	}
 	c.config.Log.Debug().Str("domain", summary.Domain).Str("status", string(summary.Status)).Int("pages", summary.Pages).Msg("scanned")
-	c.endLease(summary.Domain, func(d *domain) { c.record(d, summary) })
+	c.endLease(summary.Domain, func(d *domain) {
+		if summary.Status == webmap.ConnectError && !c.proven {
+			c.held = append(c.held, summary)
+			return
+		}
+		if summary.Status != webmap.DNSError && summary.Status != webmap.Excluded {
+			c.proven = true
+		}
+		c.record(d, summary)
+	})
+}
+
+// settle deals with the held failures once it can. A worker tells a dead site
+// from a dead network by sites that it has read, and at first it has none.
+func (c *coordinator) settle() {
+	few := len(c.held) < suspicious
+	if !c.proven && (!few || c.schedule.busy()) {
+		return
+	}
+	for _, summary := range c.held {
+		if d := c.domains[summary.Domain]; few {
+			c.record(d, summary)
+		} else {
+			c.schedule.ready.push(d)
+		}
+	}
+	c.held = nil
+}
+
+// cutOff returns an error if many domains were tried, and none answered.
+func (c *coordinator) cutOff() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.held) < suspicious {
+		return nil
+	}
+	return fmt.Errorf("no site answered, so %d are left for the next run (%s); check this machine's network and firewall, and the starts",
+		len(c.held), text.Terminal(c.held[0].Detail))
 }
 
 // Return implements [webmap.Source].
@@ -177,6 +219,7 @@ func (c *coordinator) endLease(name string, then func(*domain)) {
 		c.schedule.release(d)
 		c.config.Progress.Active.Add(-1)
 		then(d)
+		c.settle()
 		c.wake()
 	}
 }

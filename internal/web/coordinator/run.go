@@ -108,6 +108,9 @@ func Run(ctx context.Context, db *store.Store, config Config, runner Runner) err
 				err = nil
 			}
 			last := c.drain()
+			if last.Ending != store.Unfinished {
+				err = cmp.Or(err, c.cutOff())
+			}
 			switch {
 			case err != nil:
 				last.Ending = store.Failed

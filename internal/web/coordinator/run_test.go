@@ -310,3 +310,44 @@ func TestTheSameListCarriesOnPastItsFailures(t *testing.T) {
 		l.wantJobs("c")
 	})
 }
+
+func TestDomainsStayQueuedIfNoneCanBeConnectedTo(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.status = map[string]webmap.Status{"a": webmap.ConnectError, "b": webmap.ConnectError, "c": webmap.ConnectError, "d": webmap.DNSError}
+		db, err := store.Open(l.path, sqlitefile.Either)
+		if err != nil {
+			l.Fatal(err)
+		}
+		err = errors.Join(Run(l.Context(), db, Config{Listed: seeds("a", "b", "c", "d")}, InProcess(l.index, 2)), db.Close())
+		if m := l.stored(); !strings.Contains(fmt.Sprint(err), "no site answered") || count(m, store.Queued) != 3 || m.Ending != store.Failed {
+			t.Errorf("error %v, and %+v", err, m)
+		}
+		clear(l.status)
+		l.run(Config{})
+		l.wantJobs("a b c")
+	})
+}
+
+func TestEarlyFailuresToConnectAreBelievedIfFewOrIfTheyRecur(t *testing.T) {
+	for starts, want := range map[string]string{"x": "x", "x y a": "x y a", "x y z a": "x y z a x y z", "a x y z": "a x y z"} {
+		inLab(t, nil, func(l *lab) {
+			l.status = map[string]webmap.Status{"x": webmap.ConnectError, "y": webmap.ConnectError, "z": webmap.ConnectError}
+			if m := l.run(Config{Listed: seeds(strings.Fields(starts)...)}); count(m, store.Queued) > 0 {
+				t.Errorf("%s: %+v", starts, m)
+			}
+			l.wantJobs(want)
+		})
+	}
+}
+
+func TestARescanThatMeetsAWallKeepsTheLinks(t *testing.T) {
+	inLab(t, map[string][]string{"a": {"b"}}, func(l *lab) {
+		l.run(Config{Seeds: seeds("a")})
+		wall := func(_ context.Context, job webmap.Job) (webmap.Summary, error) {
+			return webmap.Summary{Domain: job.Domain, Status: webmap.Indexed, Pages: 1, Detail: "note: nofollow on 1 page"}, nil
+		}
+		if m := l.runWith(Config{Rescan: new(time.Duration)}, InProcess(wall, 1)); m.Domains[0].Detail == "" || m.Links[0].Count != 1 {
+			t.Errorf("got %+v", m)
+		}
+	})
+}

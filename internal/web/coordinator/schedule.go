@@ -98,10 +98,13 @@ func (s *schedule) retry(d *domain) bool {
 	return true
 }
 
+// busy reports whether any domain is being read or waits to be, rescans aside.
+func (s *schedule) busy() bool { return s.leased+len(s.ready)+len(s.suspects) > 0 }
+
 // ending returns Unfinished, or why take will never return a domain again.
 func (s *schedule) ending() store.Ending {
 	switch {
-	case s.leased+len(s.ready)+len(s.suspects)+len(s.aging) > 0:
+	case s.busy() || len(s.aging) > 0:
 		return store.Unfinished
 	case s.overflowed():
 		return store.DomainLimit

@@ -101,7 +101,7 @@ func TestLinksKeepTheirHistoryThroughRescansAndOutages(t *testing.T) {
 
 func TestOnlyAWholeScanMakesALinkGone(t *testing.T) {
 	for detail, count := range map[string]uint32{
-		"": 0, "note: nofollow on 1 page": 0, "page limit": 4, "missed 1 page: it answered 503; note: nofollow on 1 page": 4,
+		"": 0, "note: nofollow on 1 page": 4, "page limit": 4, "missed 1 page: it answered 503; note: nofollow on 1 page": 4,
 	} {
 		s := openAt(t, filepath.Join(t.TempDir(), "web.db"))
 		fill(t, s)

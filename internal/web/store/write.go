@@ -112,7 +112,7 @@ func (w *writer) result(r Result) {
 	if s.Status != webmap.Indexed { // a site that is down says nothing of its links
 		return
 	}
-	if !s.CutShort() { // or what it lacks may be on a page that was not read
+	if s.Conclusive() {
 		w.exec(`UPDATE links SET count = 0 WHERE source = ?`, s.Domain)
 	}
 	for _, link := range s.Links {
