@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/internal/render/page/browsertest"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -61,4 +62,11 @@ func TestOnlyAddressesAreWithheld(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func TestInABrowserASummarysNodesOpenByNumber(t *testing.T) {
+	b := browsertest.Open(t, written(t, telling("192.0.2.1"), HTML))
+	b.Submit(".network input", "node 2")
+	b.Expect(openNode, "node 2")
+	b.ExpectNoProblems()
 }
