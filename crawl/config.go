@@ -102,7 +102,7 @@ func (c Config) complete() (Config, error) {
 			}
 			addr = netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
 			seeds[i] = append(seeds[i], addr)
-			homes.Allow(homes.Home(addr.Addr()))
+			homes.Open(addr.Addr(), frontier.Typed)
 			names = append(names, addr.String())
 		}
 	}
@@ -139,7 +139,8 @@ func (c *Config) origin() report.Origin {
 		Timeout: c.Timeout, ConnectTimeout: c.ConnectTimeout, Time: c.Time,
 		MaxNodes: max(c.MaxNodes, 0), Sockets: chosen(c.Sockets), Rate: chosen(c.Rate), PerIP: chosen(c.PerIP),
 	}
-	settings.Allow, settings.Deny = c.Policy.Ranges()
+	rules := c.Policy.Rules()
+	settings.Allow, settings.Inferred, settings.Deny = rules.Allow, rules.Inferred, rules.Deny
 	return report.Origin{Started: time.Now().UTC().Truncate(time.Second), Version: version.String(), Bootstrap: c.Bootstrap, Settings: settings}
 }
 

@@ -84,6 +84,9 @@ func (r *Range) UnmarshalText(text []byte) (err error) {
 type Policy struct {
 	kinds       bart.Table[Kind]
 	allow, deny rangeSet
+	inferred    rangeSet // allowed unless public is set
+	public      bool     // some public address is allowed
+	settled     bool     // an earlier run allowed something
 	outer       *Policy
 }
 
@@ -104,7 +107,11 @@ func NewPolicy() *Policy {
 }
 
 // Allow adds r to what may be dialled.
-func (p *Policy) Allow(r Range) { p.allow.add(r) }
+func (p *Policy) Allow(r Range) {
+	r = r.plain()
+	p.allow.add(r)
+	p.public = p.public || p.reachesPublic(r)
+}
 
 // Deny takes r out of what may be dialled, whatever allows it.
 func (p *Policy) Deny(r Range) { p.deny.add(r) }
@@ -112,10 +119,7 @@ func (p *Policy) Deny(r Range) { p.deny.add(r) }
 // Confine makes p allow nothing that outer does not.
 func (p *Policy) Confine(outer *Policy) { p.outer = outer }
 
-// Ranges returns what was allowed, and what was denied.
-func (p *Policy) Ranges() (allowed, denied []Range) { return p.allow.list(), p.deny.list() }
-
-// Home returns what an address that the user typed stands for: all of its
+// Home returns what a start at ip stands for: all of its
 // kind, or itself alone if it is Special.
 func (p *Policy) Home(ip netip.Addr) Range {
 	ip = plain(ip)
@@ -129,7 +133,8 @@ func (p *Policy) Home(ip netip.Addr) Range {
 func (p *Policy) Allows(ip netip.Addr) bool {
 	ip = plain(ip)
 	kind := p.kind(ip)
-	return p.allow.holds(ip, kind) && !p.deny.holds(ip, kind) && (p.outer == nil || p.outer.Allows(ip))
+	allowed := p.allow.holds(ip, kind) || !p.public && p.inferred.holds(ip, kind)
+	return allowed && !p.deny.holds(ip, kind) && (p.outer == nil || p.outer.Allows(ip))
 }
 
 // Denies reports whether ip is in a denied range.
@@ -146,15 +151,28 @@ func (p *Policy) kind(ip netip.Addr) Kind {
 // plain removes the two ways of respelling an address that would dodge a prefix.
 func plain(ip netip.Addr) netip.Addr { return ip.Unmap().WithZone("") }
 
-func (s *rangeSet) add(r Range) {
-	switch prefix := r.Prefix; {
-	case !prefix.IsValid():
-		s.kinds[r.Kind] = true
-	case prefix.Addr().Is4In6() && prefix.Bits() >= 96:
-		s.prefixes.Insert(netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96))
-	default:
-		s.prefixes.Insert(prefix)
+// plain respells a prefix of mapped IPv4 addresses.
+func (r Range) plain() Range {
+	if r.Prefix.Addr().Is4In6() && r.Prefix.Bits() >= 96 {
+		r.Prefix = netip.PrefixFrom(r.Prefix.Addr().Unmap(), r.Prefix.Bits()-96)
 	}
+	return r
+}
+
+func (s *rangeSet) add(r Range) {
+	if r.Prefix.IsValid() {
+		s.prefixes.Insert(r.plain().Prefix)
+	} else {
+		s.kinds[r.Kind] = true
+	}
+}
+
+// covers reports whether one range of the set holds all of r.
+func (s *rangeSet) covers(r Range) bool {
+	if r.Prefix.IsValid() {
+		return s.prefixes.LookupPrefix(r.plain().Prefix)
+	}
+	return s.kinds[r.Kind]
 }
 
 func (s *rangeSet) holds(ip netip.Addr, kind Kind) bool {

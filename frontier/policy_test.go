@@ -1,7 +1,9 @@
 package frontier
 
 import (
+	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -57,6 +59,81 @@ func TestDenyWinsOverAnyAllow(t *testing.T) {
 				p.Deny(deny)
 				if p.Allow(allow); p.Allows(ip) || !p.Denies(ip) {
 					t.Errorf("allowing %v beats denying %v for %v", allow, deny, ip)
+				}
+			}
+		}
+	}
+}
+
+func parseRanges(t *testing.T, list string) (parsed []Range) {
+	t.Helper()
+	for word := range strings.FieldsSeq(list) {
+		r, err := ParseRange(word)
+		if err != nil {
+			t.Fatal(err)
+		}
+		parsed = append(parsed, r)
+	}
+	return parsed
+}
+
+func TestWhatStartsOpenDoesNotDependOnTheirOrder(t *testing.T) {
+	for _, c := range []struct{ typed, listed, resolved, allow, want string }{
+		{resolved: "127.0.0.1 10.0.0.1 169.254.0.1 8.8.8.8", want: "[public]"},
+		{typed: "8.8.8.8", listed: "127.0.0.1", resolved: "::ffff:10.0.0.1", want: "[public]"},
+		{typed: "127.0.0.1", listed: "2a00::1", resolved: "10.0.0.1", want: "[loopback public]"},
+		{typed: "0.0.0.0", listed: "::", resolved: "::ffff:0.0.0.0", want: "[]"},
+		{listed: "127.0.0.1", resolved: "10.0.0.1", want: "[loopback private]"},
+		{resolved: "127.0.0.1", allow: "10.1.0.0/16 fe80::/10", want: "[10.1.0.0/16 fe80::/10 loopback]"},
+		{resolved: "127.0.0.1", allow: "::/0", want: "[::/0]"},
+		{resolved: "127.0.0.1", allow: "10.0.0.0/7", want: "[10.0.0.0/7]"},
+		{resolved: "127.0.0.1", allow: "::ffff:8.8.8.0/120", want: "[8.8.8.0/24]"},
+	} {
+		var steps []func(*Policy)
+		for word, list := range []string{Typed: c.typed, Listed: c.listed, Resolved: c.resolved} {
+			for ip := range strings.FieldsSeq(list) {
+				steps = append(steps, func(p *Policy) { p.Open(netip.MustParseAddr(ip), Word(word)) })
+			}
+		}
+		for _, r := range parseRanges(t, c.allow) {
+			steps = append(steps, func(p *Policy) { p.Allow(r) })
+		}
+		for range 2 {
+			p, later := NewPolicy(), NewPolicy()
+			for _, step := range steps {
+				step(p)
+			}
+			later.Inherit(p.Rules())
+			if got := fmt.Sprint(later.Rules().Allow); got != c.want || p.Allows(netip.MustParseAddr("127.0.0.2")) != strings.Contains(c.want, "loopback") {
+				t.Errorf("%+v allows %s", c, got)
+			}
+			slices.Reverse(steps)
+		}
+	}
+}
+
+func TestInALaterRunANameOpensNothingLocalAndMayCloseIt(t *testing.T) {
+	first, later := NewPolicy(), NewPolicy()
+	first.Open(netip.MustParseAddr("10.0.0.1"), Resolved)
+	later.Inherit(first.Rules())
+	for _, step := range [][2]string{{"127.0.0.1", "[private]"}, {"8.8.8.8", "[public]"}} {
+		later.Open(netip.MustParseAddr(step[0]), Resolved)
+		if got := fmt.Sprint(later.Rules().Allow); got != step[1] {
+			t.Errorf("after %s it allows %s, want %s", step[0], got, step[1])
+		}
+	}
+}
+
+func TestLiftingTakesOutExactlyItsAddresses(t *testing.T) {
+	ranges := parseRanges(t, "public private loopback 0.0.0.0/0 10.1.0.0/16 10.1.2.3 8.8.8.0/24 ::/0 2a00::/16 192.0.2.0/24")
+	for _, denied := range ranges {
+		for _, lifted := range ranges {
+			left, was, gone := NewPolicy().Denying(Without([]Range{denied}, []Range{lifted})), NewPolicy(), NewPolicy()
+			was.Deny(denied)
+			gone.Deny(lifted)
+			for word := range strings.FieldsSeq("8.8.8.8 9.9.9.9 10.1.2.3 10.1.2.4 10.2.0.0 127.0.0.1 192.0.2.1 ::1 fd00::1 2a00::1 2001:db8::1 fe80::1") {
+				if ip := netip.MustParseAddr(word); left.Denies(ip) != (was.Denies(ip) && !gone.Denies(ip)) {
+					t.Errorf("%v without %v: Denies(%v) = %v", denied, lifted, ip, left.Denies(ip))
 				}
 			}
 		}

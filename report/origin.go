@@ -39,7 +39,8 @@ type Settings struct {
 	PerIP          *int             `json:"per_ip"`
 	Source         []netip.Addr     `json:"source,omitempty"`
 	Contact        string           `json:"contact,omitempty"`
-	Allow          []frontier.Range `json:"allow"` // with what the bootstrap nodes allowed
+	Allow          []frontier.Range `json:"allow"`             // with what the bootstrap nodes allowed
+	Inferred       []frontier.Range `json:"inferred,omitzero"` // see frontier.Rules; nil if the file does not say
 	Deny           []frontier.Range `json:"deny"`
 }
 

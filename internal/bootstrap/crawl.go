@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -23,6 +24,9 @@ func meansUntried(word string) bool {
 	}
 	return strings.EqualFold(word, node.StatusUntried.String())
 }
+
+// meansExcluded reports whether word is the reason of a node that an earlier crawl's policy kept out.
+func meansExcluded(word string) bool { return strings.EqualFold(word, node.Excluded.Reason()) }
 
 // isReportRow knows a row of our own CSV by the status in its third column.
 func isReportRow(cells []string) bool {
@@ -49,7 +53,15 @@ func readDatabase(path string) ([]Source, error) {
 	if len(sources) == 0 {
 		return nil, fmt.Errorf("%s lists no node; name a crawl that found some", path)
 	}
-	return sources, nil
+	return withDenials(sources, record.Run.Origin.Latest().Settings.Deny), nil
+}
+
+// withDenials has the nodes of a crawl carry what it denied.
+func withDenials(sources []Source, denied []frontier.Range) []Source {
+	if len(sources) > 0 {
+		sources[0].denied = denied
+	}
+	return sources
 }
 
 // jsonOutcome is how a visit ended, in JSON.
@@ -60,6 +72,29 @@ type jsonOutcome struct {
 
 func (o jsonOutcome) untried() bool { return meansUntried(o.Status) || meansUntried(o.Reason) }
 
+type jsonSummary struct {
+	Run *jsonRun `json:"run"`
+}
+
+// jsonRun is what JSON says of a crawl's denials.
+type jsonRun struct {
+	Settings struct {
+		Deny []frontier.Range `json:"deny"`
+	} `json:"settings"`
+	Omitted struct {
+		Deny int `json:"deny"`
+	} `json:"omitted"`
+	Resumed []jsonRun `json:"resumed"`
+}
+
+// denials returns those of the latest run, and whether they are all there.
+func (r *jsonRun) denials() (denied []frontier.Range, whole bool) {
+	if n := len(r.Resumed); n > 0 {
+		r = &r.Resumed[n-1]
+	}
+	return r.Settings.Deny, r.Omitted.Deny == 0
+}
+
 // jsonNode is a node of a crawl, or of the difference between two.
 type jsonNode struct {
 	Addr string `json:"addr"`
@@ -68,11 +103,12 @@ type jsonNode struct {
 	After  jsonOutcome `json:"after"`
 
 	// jq -s puts the first and last of the JSON Lines in one array with the nodes.
-	Run     *struct{} `json:"run"`
-	Summary *struct{} `json:"summary"`
+	Run     *jsonRun     `json:"run"`
+	Summary *jsonSummary `json:"summary"`
 }
 
-func (n jsonNode) isNoNode() bool { return n.Addr == "" && (n.Run != nil || n.Summary != nil) }
+// isFrame reports whether n is what stands around the nodes.
+func (n jsonNode) isFrame() bool { return n.Addr == "" && (n.Run != nil || n.Summary != nil) }
 
 // readJSON returns the nodes of a crawl: those under "nodes" in JSON, or the
 // lines that have an address in JSON Lines.
@@ -80,49 +116,69 @@ func readJSON(text string) ([]Source, error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "[") { // as from jq .nodes
 		text = `{"nodes":` + text + `}`
 	}
-	var sources []Source
+	var crawls jsonCrawls
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for {
 		start := int(decoder.InputOffset())
-		found, err := readJSONValue(decoder)
+		err := crawls.read(decoder)
 		if errors.Is(err, io.EOF) {
-			return sources, nil
+			return withDenials(crawls.sources, crawls.denied), nil
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", lineOfFault(text, start), err)
 		}
-		sources = append(sources, found...)
 	}
 }
 
-func readJSONValue(decoder *json.Decoder) ([]Source, error) {
+// jsonCrawls gathers the nodes of one crawl, or of several in a row.
+type jsonCrawls struct {
+	sources []Source
+	denied  []frontier.Range
+	whole   bool // the crawl in hand has listed all its denials
+}
+
+func (c *jsonCrawls) read(decoder *json.Decoder) error {
 	var value struct {
 		jsonNode
 		Nodes []jsonNode `json:"nodes"`
 	}
 	err := decoder.Decode(&value)
 	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, errors.New("this is not the JSON of a crawl")
+		return errors.New("this is not the JSON of a crawl")
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errors.New("the JSON is cut short; of JSON Lines, delete this last line")
+		return errors.New("the JSON is cut short; of JSON Lines, delete this last line")
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if value.Addr != "" {
-		value.Nodes = append(value.Nodes, value.jsonNode)
+	if value.Addr != "" || value.isFrame() {
+		value.Nodes = slices.Insert(value.Nodes, 0, value.jsonNode)
 	}
-	value.Nodes = slices.DeleteFunc(value.Nodes, jsonNode.isNoNode)
-	sources := make([]Source, len(value.Nodes))
-	for i, n := range value.Nodes {
-		sources[i], err = parseNode(n.Addr, "")
-		if err != nil {
-			return nil, err
+	for _, n := range value.Nodes {
+		if err := c.add(n); err != nil {
+			return err
 		}
-		sources[i].untrusted = slices.ContainsFunc([]jsonOutcome{n.jsonOutcome, n.Before, n.After}, jsonOutcome.untried)
 	}
-	return sources, nil
+	return nil
+}
+
+func (c *jsonCrawls) add(n jsonNode) error {
+	if n.Summary != nil {
+		n.Run = n.Summary.Run
+	}
+	if n.Run != nil {
+		denied, whole := n.Run.denials()
+		c.denied, c.whole = append(c.denied, denied...), whole
+	}
+	if n.isFrame() {
+		return nil
+	}
+	source, err := parseNode(n.Addr, "")
+	source.untrusted = slices.ContainsFunc([]jsonOutcome{n.jsonOutcome, n.Before, n.After}, jsonOutcome.untried)
+	source.excluded = !c.whole && (meansExcluded(n.Reason) || meansExcluded(n.After.Reason))
+	c.sources = append(c.sources, source)
+	return err
 }
 
 // lineOfFault returns the line at which the value after start stops being JSON,

@@ -27,56 +27,100 @@ type Finder struct {
 }
 
 // Find returns the first nodes, each with its addresses, and an error for each
-// source that gave none. It adds to the policy the kind of network that each
-// source is in, but not that of the hosts which a cache returns.
+// source that gave none. It opens the policy for each source's own addresses, but
+// not for the hosts that a cache returns. The sources remember what they gave.
 func (f Finder) Find(ctx context.Context, sources []Source) (seeds [][]netip.AddrPort, failures []error) {
-	ips := make([][]netip.Addr, len(sources))
-	errs := make([]error, len(sources))
-	f.each(ctx, sources, func(ctx context.Context, i int) {
-		ips[i], errs[i] = f.Network.Resolve(ctx, sources[i].host)
-	})
-	for i, source := range sources {
-		for _, ip := range ips[i] {
-			if !source.untrusted {
-				f.Policy.Allow(f.Policy.Home(ip))
+	lookups := f.resolve(ctx, sources, func(*Source) bool { return true })
+	for _, l := range lookups {
+		for _, ip := range l.ips {
+			if !l.untrusted {
+				f.Policy.Open(ip, l.word())
 			}
 		}
 	}
-	found := make([][][]netip.AddrPort, len(sources))
-	f.each(ctx, sources, func(ctx context.Context, i int) {
-		if errs[i] == nil {
-			found[i], errs[i] = f.nodes(ctx, sources[i], ips[i])
-		}
-	})
-	for i, err := range errs {
-		if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-			err = errors.New("no such host; check its spelling")
-		}
-		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no answer within %v; try another, or a longer --timeout", f.Timeout)
-		}
-		if errors.Is(err, io.EOF) {
-			err = errors.New("the cache hung up without an answer; check the URL, or try another")
-		}
-		if errors.Is(err, guard.ErrExcluded) {
-			err = fmt.Errorf("%w; see --allow and --deny", err)
-		}
-		if err != nil {
-			failures = append(failures, fmt.Errorf("bootstrap %q: %w", sources[i], err))
-		}
-		seeds = append(seeds, found[i]...)
-	}
-	return seeds, failures
+	failures = f.ask(ctx, lookups)
+	return seedsOf(sources), failures
 }
 
-func (f Finder) each(ctx context.Context, sources []Source, do func(ctx context.Context, i int)) {
+// FindAgain follows the names of sources that [Finder.Find] has had, and opens
+// nothing. A cache dislikes being asked often, so it is asked only if askCaches is set,
+// or if its name has never resolved. A source that fails keeps the nodes that it last
+// gave, and has an error only if it did not fail the time before.
+func (f Finder) FindAgain(ctx context.Context, sources []Source, askCaches bool) (seeds [][]netip.AddrPort, failures []error) {
+	lookups := f.resolve(ctx, sources, func(s *Source) bool {
+		return !s.resolved || s.kind == plainNode && s.isName() || s.kind != plainNode && askCaches
+	})
+	failures = f.ask(ctx, lookups)
+	return seedsOf(sources), failures
+}
+
+func seedsOf(sources []Source) (seeds [][]netip.AddrPort) {
+	for _, source := range sources {
+		seeds = append(seeds, source.seeds...)
+	}
+	return seeds
+}
+
+// lookup is one try at a source.
+type lookup struct {
+	*Source
+	ips []netip.Addr
+	err error
+}
+
+func (f Finder) resolve(ctx context.Context, sources []Source, wanted func(*Source) bool) (lookups []lookup) {
+	for i := range sources {
+		if wanted(&sources[i]) {
+			lookups = append(lookups, lookup{Source: &sources[i]})
+		}
+	}
+	f.each(ctx, lookups, func(ctx context.Context, l *lookup) { l.ips, l.err = f.Network.Resolve(ctx, l.host) })
+	return lookups
+}
+
+// ask gets the nodes of the sources that resolved, and returns the failures that are news.
+func (f Finder) ask(ctx context.Context, lookups []lookup) (failures []error) {
+	f.each(ctx, lookups, func(ctx context.Context, l *lookup) {
+		if l.err != nil {
+			return
+		}
+		l.resolved = true
+		var seeds [][]netip.AddrPort
+		if seeds, l.err = f.nodes(ctx, *l.Source, l.ips); l.err == nil {
+			l.seeds = seeds
+		}
+	})
+	for _, l := range lookups {
+		if l.err != nil && !l.failed {
+			failures = append(failures, fmt.Errorf("bootstrap %q: %w", l.Source, f.explain(l.err)))
+		}
+		l.failed = l.err != nil
+	}
+	return failures
+}
+
+func (f Finder) explain(err error) error {
+	switch dns, isDNS := errors.AsType[*net.DNSError](err); {
+	case isDNS && dns.IsNotFound:
+		return errors.New("no such host; check its spelling")
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("no answer within %v; try another, or a longer --timeout", f.Timeout)
+	case errors.Is(err, io.EOF):
+		return errors.New("the cache hung up without an answer; check the URL, or try another")
+	case errors.Is(err, guard.ErrExcluded):
+		return fmt.Errorf("%w; see --allow and --deny", err)
+	}
+	return err
+}
+
+func (f Finder) each(ctx context.Context, lookups []lookup, do func(context.Context, *lookup)) {
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for i := range sources {
+	for i := range lookups {
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, f.Timeout)
 			defer cancel()
-			do(ctx, i)
+			do(ctx, &lookups[i])
 			return nil
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -219,4 +220,58 @@ func FuzzACacheReplyGivesOnlyPlainAddresses(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAListOpensNoLocalNetworkBesideAPublicNode(t *testing.T) {
+	f := newFinder(t, nil)
+	find(t, f, "home.test:1\nlab.test:1\nlocalhost:1\n127.0.0.1:1\n0.0.0.0:1\n8.8.8.8:1")
+	if got := fmt.Sprint(f.Policy.Rules().Allow); got != "[public]" {
+		t.Errorf("it allows %s", got)
+	}
+}
+
+func TestANameIsFollowedAndOpensNothingLater(t *testing.T) {
+	var answer string
+	var asked atomic.Int64
+	cache := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "127.0.0.9:%d", asked.Add(1)) }))
+	defer cache.Close()
+	f := newFinder(t, cache.Listener.Addr())
+	f.Network.Lookup = func(context.Context, string, string) ([]netip.Addr, error) {
+		ip, err := netip.ParseAddr(answer)
+		return []netip.Addr{ip}, err
+	}
+	sources, _ := Parse("-", strings.NewReader("moving.test:1\n"+cache.URL))
+	f.Find(t.Context(), sources)
+	for _, step := range []struct {
+		answer    string
+		askCaches bool
+		seeds     string
+		failures  int
+	}{
+		{"", false, "[[127.0.0.9:1]]", 0},
+		{"127.0.0.2", false, "[[127.0.0.2:1] [127.0.0.9:1]]", 0},
+		{"", true, "[[127.0.0.2:1] [127.0.0.9:2]]", 1},
+		{"10.0.0.1", false, "[[10.0.0.1:1] [127.0.0.9:2]]", 0},
+	} {
+		answer = step.answer
+		if seeds, failures := f.FindAgain(t.Context(), sources, step.askCaches); fmt.Sprint(seeds) != step.seeds || len(failures) != step.failures {
+			t.Errorf("%+v gave %v, %v", step, seeds, failures)
+		}
+	}
+	if got := fmt.Sprint(f.Policy.Rules().Allow); got != "[loopback]" {
+		t.Errorf("it allows %s", got)
+	}
+}
+
+func TestACachesUserinfoIsSentAndNeverShown(t *testing.T) {
+	cache := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, _, _ := r.BasicAuth(); user == "TOKEN" {
+			fmt.Fprint(w, "ERROR: welcome")
+		}
+	}))
+	defer cache.Close()
+	got := find(t, newFinder(t, cache.Listener.Addr()), strings.Replace(cache.URL, "//", "//TOKEN@", 1))
+	if !strings.Contains(got, "welcome") || strings.Contains(got, "TOKEN") {
+		t.Errorf("got %s", got)
+	}
 }

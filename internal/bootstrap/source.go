@@ -15,6 +15,8 @@ import (
 	"unicode"
 
 	"golang.org/x/net/idna"
+
+	"github.com/netcrawl/netcrawl/frontier"
 )
 
 // Source is one place to start from.
@@ -24,7 +26,15 @@ type Source struct {
 	port uint16
 	url  *url.URL // of a web cache
 
-	untrusted bool // a stranger may have written it, so it must not widen the policy
+	typed     bool             // it is an argument of its own, and not from a list
+	untrusted bool             // a stranger may have written it, so it must not widen the policy
+	excluded  bool             // an earlier crawl's policy kept it out, and the file does not say by which rule
+	denied    []frontier.Range // by the crawl that it came from; only the first node of a file has them
+
+	// What a [Finder] last learnt.
+	seeds    [][]netip.AddrPort
+	resolved bool
+	failed   bool
 }
 
 type kind uint8
@@ -39,7 +49,9 @@ const (
 func (s Source) String() string {
 	switch s.kind {
 	case webCache:
-		return s.url.Redacted()
+		shown := *s.url
+		shown.User = nil // even a user alone may be a token
+		return shown.String()
 	case udpCache:
 		return "uhc:" + s.hostPort()
 	}
@@ -58,6 +70,7 @@ func Parse(arg string, stdin io.Reader) ([]Source, error) {
 	}
 	source, err := parseSource(strings.TrimSpace(arg))
 	if err == nil {
+		source.typed = true
 		return []Source{source}, nil
 	}
 	if info, statErr := os.Stat(arg); statErr == nil && !info.IsDir() {

@@ -31,7 +31,7 @@ func TestEachArgumentIsUnderstoodOrToldHowToBeWritten(t *testing.T) {
 		"[::1]:1":                "[::1]:1",
 		"BÜCHER.test:1":          "xn--bcher-kva.test:1",
 		"UHC://a.test:1":         "uhc:a.test:1",
-		"HTTP://u:pw@a.test/g?x": "http://u:xxxxx@a.test/g?x",
+		"HTTP://u:pw@a.test/g?x": "http://a.test/g?x",
 		"@hosts.txt":             "a.test:1",
 		"-":                      "b.test:2",
 

@@ -75,11 +75,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return exitFailed
 	}
-	fmt.Fprintln(stderr, "netcrawl:", text.Terminal(plainly(err)))
-	if command.IsUsage(err) {
-		return exitUsage
+	message, code := plainly(err), exitFailed
+	if command.IsUsage(err) { // which quotes what was typed
+		message, code = text.WithoutUserinfo(message), exitUsage
 	}
-	return exitFailed
+	fmt.Fprintln(stderr, "netcrawl:", text.Terminal(message))
+	return code
 }
 
 func run(ctx context.Context, args []string, e *command.Env) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
 	"github.com/netcrawl/netcrawl/internal/metrics"
+	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/report"
 )
@@ -90,10 +91,14 @@ func (c *crawlCommand) Run(ctx context.Context, e *command.Env, line *kong.Conte
 	}
 	if c.Classic {
 		mode := map[bool]string{false: "minimal", true: "full"}[config.Report.Full]
-		e.Log.Info().Msgf("understood: a %s crawl from %s, %v for each node, %v in all", mode, strings.Join(c.Bootstrap, " and "), c.Timeout, c.Time)
+		from := text.WithoutUserinfo(strings.Join(c.Bootstrap, " and "))
+		e.Log.Info().Msgf("understood: a %s crawl from %s, %v for each node, %v in all", mode, from, c.Timeout, c.Time)
 	}
 	sources, err := parseSources(c.Bootstrap, command.Interruptible(ctx, e.Stdin), c.DB)
 	if err != nil {
+		return err
+	}
+	if err := c.inheritPolicy(e, config.Policy, db, sources); err != nil {
 		return err
 	}
 	progress := new(metrics.Progress)
@@ -123,7 +128,9 @@ func (c *crawlCommand) Run(ctx context.Context, e *command.Env, line *kong.Conte
 		config.Store = db
 	}
 	if conn != nil {
-		config.Engine = c.clusterEngine(ctx, conn, db)
+		engine := c.clusterEngine(ctx, conn, db)
+		engine.Deny = config.Policy.Rules().Deny
+		config.Engine = engine
 		if len(c.Sender.Source) > 0 {
 			e.Log.Warn().Msg("--source applies here only to asking caches; give each worker its own")
 		}

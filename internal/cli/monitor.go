@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/netip"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/bootstrap"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/monitor"
 	"github.com/netcrawl/netcrawl/internal/monitor/history"
@@ -46,6 +47,8 @@ type monitorCommand struct {
 func (*monitorCommand) Help() string {
 	return `It keeps within the servents' limits, also across restarts, and counts its own downtime and outages against no node. Read the file at any time with netcrawl report.
 
+It rereads the files of --deny before each crawl, and at SIGHUP.
+
 Examples:
 
     netcrawl monitor --db week.db example.org:6346
@@ -60,10 +63,15 @@ func (c *monitorCommand) Run(ctx context.Context, e *command.Env) error {
 		ctx, cancel = context.WithTimeout(ctx, c.Time)
 		defer cancel()
 	}
+	hangups := make(chan os.Signal, 1)
+	signal.Ignore(syscall.SIGHUP) // which takes it from main, where it ends a command
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Ignore(syscall.SIGHUP)
 	config, err := c.prepare(ctx, e)
 	if err != nil {
 		return err
 	}
+	config.Reread = hangups
 	if c.Listen != "" {
 		server, err := monitor.Serve(c.Listen, c.DB, config.Meter)
 		if err != nil {
@@ -78,7 +86,7 @@ func (c *monitorCommand) Run(ctx context.Context, e *command.Env) error {
 	return trends.Write(e.Stdout, c.DB, trends.Options{Format: c.Format, Summary: c.Summary || c.Format == report.Text})
 }
 
-// prepare checks the flags and finds the seeds. It does not touch the file, so that a mistake leaves none.
+// prepare checks the flags and finds the seeds. It only reads the file, so that a mistake leaves none.
 func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config monitor.Config, err error) {
 	switch {
 	case len(c.Bootstrap) == 0:
@@ -99,17 +107,26 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	if err != nil {
 		return config, err
 	}
-	findSeeds(ctx, e, &config.Crawl, sources)
-	config.Reseed = reseeder(e, config.Crawl, sources)
-	return config, c.keepToLimits(config.Crawl.Policy)
-}
-
-func reseeder(e *command.Env, config crawl.Config, sources []bootstrap.Source) func(context.Context) []crawl.Seed {
-	return func(ctx context.Context) []crawl.Seed {
-		again := crawl.Config{Policy: config.Policy, Timeout: config.Timeout}
-		findSeeds(ctx, e, &again, sources)
-		return again.Seeds
+	kept, err := history.ReadPolicy(c.DB)
+	if err != nil {
+		return config, err
 	}
+	if kept.DenialsLost && len(c.Policy.Deny)+len(c.Policy.Undeny) == 0 {
+		return config, command.Usagef("%s was last run with --deny, and does not hold the ranges; give that --deny once more, or lift it with --undeny public", c.DB)
+	}
+	if err := inheritPolicy(e, config.Crawl.Policy, c.Policy, kept.Rules, kept.Starts, sources); err != nil {
+		return config, err
+	}
+	findSeeds(ctx, e, &config.Crawl, sources)
+	config.Denials = c.Policy.Rereader(e.Log)
+	config.Reseed = func(ctx context.Context, policy *frontier.Policy, askCaches bool) []crawl.Seed {
+		seeds, failures := newFinder(e, policy, c.Timeout).FindAgain(ctx, sources, askCaches)
+		for _, failure := range failures {
+			e.Log.Warn().Msg(text.Terminal(failure.Error()))
+		}
+		return seeds
+	}
+	return config, c.keepToLimits(config.Crawl.Policy)
 }
 
 // keepToLimits lets an interval that servents would not bear reach only loopback.
@@ -124,21 +141,11 @@ func (c *monitorCommand) keepToLimits(policy *frontier.Policy) error {
 	default:
 		return nil
 	}
-	allowed, _ := policy.Ranges()
-	if slices.ContainsFunc(allowed, leavesLoopback) {
+	rules := policy.Rules()
+	if offLoopback := frontier.Without(rules.Allow, append(rules.Deny, frontier.Range{Kind: frontier.Loopback})); len(offLoopback) > 0 {
 		return refusal
 	}
-	loopback := frontier.NewPolicy()
-	loopback.Allow(frontier.Range{Kind: frontier.Loopback})
-	policy.Confine(loopback) // a name may resolve elsewhere later, and an earlier run may have allowed more
 	return nil
-}
-
-func leavesLoopback(r frontier.Range) bool {
-	if !r.Prefix.IsValid() {
-		return r.Kind != frontier.Loopback
-	}
-	return r.Prefix != netip.PrefixFrom(netip.IPv6Loopback(), 128) && (!r.Prefix.Addr().Is4() || !r.Prefix.Addr().IsLoopback() || r.Prefix.Bits() < 8)
 }
 
 // runMonitor runs a monitor on the file at path, in view of the user.
@@ -146,9 +153,6 @@ func runMonitor(ctx context.Context, e *command.Env, path string, config monitor
 	config.File, err = history.Open(path)
 	if err != nil {
 		return err
-	}
-	for _, r := range config.File.Last.Allow { // or a bootstrap name that fails to resolve would exclude every node
-		config.Crawl.Policy.Allow(r)
 	}
 	if failure := config.Crawl.NoSeeds; failure != nil && config.File.Seen() != 0 {
 		e.Log.Warn().Msgf("%s; starting from the nodes in %s", text.Terminal(failure.Error()), text.Terminal(path))

@@ -5,12 +5,15 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/internal/bootstrap"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
+	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/report"
 )
 
 // inherit takes the last run's settings, except where the command line gives
-// others. Its ranges add to the stored ones: a --deny is never forgotten.
+// others.
 func (c *crawlCommand) inherit(last *report.Settings, line *kong.Context) error {
 	if last == nil {
 		return nil
@@ -37,13 +40,20 @@ func (c *crawlCommand) inherit(last *report.Settings, line *kong.Context) error 
 			inherit()
 		}
 	}
-	for _, r := range last.Allow {
-		c.Policy.Allow = append(c.Policy.Allow, r.String())
-	}
-	for _, r := range last.Deny {
-		c.Policy.Deny = append(c.Policy.Deny, r.String())
-	}
 	return nil
+}
+
+// inheritPolicy takes the rules of the crawl in db, if there is one, and those of the sources.
+func (c *crawlCommand) inheritPolicy(e *command.Env, policy *frontier.Policy, db *store.Store, sources []bootstrap.Source) error {
+	if db == nil || db.Last == nil {
+		return inheritPolicy(e, policy, c.Policy, frontier.Rules{}, nil, sources)
+	}
+	starts, err := db.Starts()
+	if err != nil {
+		return err
+	}
+	kept := frontier.Rules{Allow: db.Last.Allow, Inferred: db.Last.Inferred, Deny: db.Last.Deny}
+	return inheritPolicy(e, policy, c.Policy, kept, starts, sources)
 }
 
 // isGiven reports whether a flag was typed, and does not just have its default.

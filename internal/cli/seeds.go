@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/bootstrap"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -51,8 +52,7 @@ func findSeeds(ctx context.Context, e *command.Env, config *crawl.Config, source
 	}
 	start := time.Now()
 	stop := e.Watch(func() string { return "looking up names and asking caches" })
-	finder := bootstrap.Finder{Network: e.Network, Policy: config.Policy, Agent: e.Agent, Timeout: min(config.Timeout, findTimeout)}
-	seeds, failures := finder.Find(ctx, sources)
+	seeds, failures := newFinder(e, config.Policy, config.Timeout).Find(ctx, sources)
 	stop()
 	config.Seeds, config.TimeSpent = seeds, time.Since(start)
 	for i, failure := range failures {
@@ -62,4 +62,8 @@ func findSeeds(ctx context.Context, e *command.Env, config *crawl.Config, source
 			e.Log.Warn().Msg(text.Terminal(failure.Error()))
 		}
 	}
+}
+
+func newFinder(e *command.Env, policy *frontier.Policy, timeout time.Duration) bootstrap.Finder {
+	return bootstrap.Finder{Network: e.Network, Policy: policy, Agent: e.Agent, Timeout: min(timeout, findTimeout)}
 }

@@ -25,10 +25,10 @@ type visitFlags struct {
 	UDP            bool          `name:"udp" help:"Ask each node by datagram first, and dial only the silent ones."`
 	MaxNodes       int           `default:"20000000" placeholder:"N" help:"Ignore nodes beyond this many (default: ${default})."`
 
-	Limits hostFlags           `embed:"" group:"Limits:"`
-	PerIP  *int                `name:"per-ip" group:"Limits:" placeholder:"N" help:"Visits under way to one IP; 0 for no limit (default: 16, and no limit on loopback)."`
-	Policy command.PolicyFlags `embed:"" group:"Limits:"`
-	Sender command.SenderFlags `embed:"" group:"Sender:"`
+	Limits hostFlags               `embed:"" group:"Limits:"`
+	PerIP  *int                    `name:"per-ip" group:"Limits:" placeholder:"N" help:"Visits under way to one IP; 0 for no limit (default: 16, and no limit on loopback)."`
+	Policy command.KeptPolicyFlags `embed:"" group:"Limits:"`
+	Sender command.SenderFlags     `embed:"" group:"Sender:"`
 }
 
 func (c *visitFlags) config(log zerolog.Logger) (crawl.Config, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -29,6 +30,8 @@ type plan struct {
 	KeepHeaders    bool          `json:"keep_headers,omitempty"`
 	TakesBack      bool          `json:"takes_back,omitempty"` // the coordinator offers a returned node again
 	Contact        string        `json:"contact,omitempty"`    // for a worker that has none
+	// Deny is for the jobs that a killed run left in the stream. No new job holds a denied node.
+	Deny []frontier.Range `json:"deny,omitempty"`
 }
 
 const (
@@ -46,6 +49,7 @@ type Engine struct {
 	Stream   string // a new name, or that of a stream which an earlier run left
 	MaxOut   int    // addresses with the workers or waiting for them; 0 for as many as they can use
 	Replicas int
+	Deny     []frontier.Range // what the crawl's policy denies
 }
 
 // coordinator joins a crawl to its stream. It runs on one goroutine.
@@ -82,7 +86,7 @@ func (e Engine) Run(ctx context.Context, work crawl.Queue, task crawl.Task) erro
 	setUp := context.WithoutCancel(ctx)
 	p := plan{
 		Full: task.Full, UDP: task.UDP, KeepHeaders: task.KeepHeaders, Contact: task.Contact,
-		Timeout: task.Timeout, ConnectTimeout: task.ConnectTimeout, TakesBack: true,
+		Timeout: task.Timeout, ConnectTimeout: task.ConnectTimeout, TakesBack: true, Deny: e.Deny,
 	}
 	stream, err := e.Conn.OpenStream(setUp, e.Stream, e.Replicas, kind, p)
 	if err != nil {

@@ -57,7 +57,7 @@ func (v *visitor) accept(l *workqueue.Lease) error {
 	if err != nil {
 		return err
 	}
-	policy := v.worker.Policy
+	policy := v.policy
 	witnesses = slices.DeleteFunc(witnesses, func(addr netip.AddrPort) bool { return !policy.Allows(addr.Addr()) })
 	b := &batch{l, len(nodes)}
 	v.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
 	"github.com/netcrawl/netcrawl/internal/engine"
@@ -40,6 +41,7 @@ type visitor struct {
 	worker  *Worker
 	session *workqueue.Session
 	plan    plan
+	policy  *frontier.Policy // the worker's, less what the crawl denies
 	paced   *pace.Queue
 
 	// The reactor's alone.
@@ -66,6 +68,7 @@ type visitor struct {
 
 func newVisitor(w *Worker, session *workqueue.Session, p plan) *visitor {
 	v := &visitor{worker: w, session: session, plan: p, owners: map[netip.AddrPort][]*batch{}, resumed: map[netip.AddrPort]bool{}}
+	v.policy = w.Policy.Denying(p.Deny)
 	config := pace.Config{
 		Config: watch.Config{Timeout: min(cmp.Or(p.ConnectTimeout, p.Timeout), p.Timeout), Log: w.Log, Changed: v.tellOutages, Source: w.Source, Probe: w.probe},
 		Rate:   w.Rate, Sockets: w.Sockets, Own: pace.OwnAddresses(w.Source),

@@ -40,7 +40,9 @@ func (m *Meter) update(changes []roster.Change, status roster.Status, sent Sent)
 		case roster.Up:
 			r.Ups++
 		case roster.Down:
-			r.Downs++
+			if c.EndedBy != roster.Excluded {
+				r.Downs++
+			}
 		case roster.Gap:
 			r.GapTime += max(c.End, c.Start).Sub(c.Start)
 		case roster.Round:

@@ -10,10 +10,12 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/monitor/history"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 	"github.com/netcrawl/netcrawl/loop"
@@ -36,8 +38,13 @@ type Config struct {
 	// Crawl describes each crawl, and needs a Policy and a Timeout. Its Sockets
 	// are shared with the checks, and its Rate applies to each of the two.
 	Crawl crawl.Config
-	// Reseed, if set, finds more seeds for a crawl that follows one that no node answered.
-	Reseed func(context.Context) []crawl.Seed
+	// Reseed, if set, gives the seeds of each crawl but a new file's first. Unanswered
+	// tells that no node answered the crawl before.
+	Reseed func(ctx context.Context, policy *frontier.Policy, unanswered bool) []crawl.Seed
+	// Denials, if set, gives ranges to deny from now on. It is called before each
+	// crawl and at each signal on Reread, by one goroutine at a time.
+	Denials func() []frontier.Range
+	Reread  <-chan os.Signal
 
 	Events  io.Writer // optional, for JSON Lines
 	Summary bool      // Events leaves out those of single nodes
@@ -65,6 +72,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer l.Close()
 	m := &monitor{Config: config, loop: l, news: make(chan news, 16)}
+	m.gate.policy, m.gate.stopCrawl = config.Crawl.Policy, func() {}
 	m.prober, err = newProber(l, &config)
 	if err != nil {
 		return err
@@ -81,26 +89,28 @@ type monitor struct {
 	*prober
 	loop   *loop.Loop
 	roster *roster.Roster
+	gate   gate
 
 	changes        []roster.Change // since the last turn
 	stored, untold outbox
 	everAnswered   bool
 	unanswered     bool // this run's latest crawl
+	seedsAged      bool // Crawl.Seeds were found before a crawl, or before a wait
 
 	startRound func(roster.Round)
-	news       chan news // from the crawl; closed after the last has returned
+	news       chan news // from the crawl and the gate; closed after the last has returned
 	err        error     // why the loop was stopped
 }
 
 // begin takes up what the file holds.
 func (m *monitor) begin() error {
 	now, c := m.clock.now(), &m.Crawl
-	allowed, denied := c.Policy.Ranges()
+	rules := c.Policy.Rules()
 	past, err := m.File.Begin(now, history.Settings{
 		Bootstrap: c.Bootstrap, Every: m.Every, Probe: m.Probe, Timeout: c.Timeout,
 		Full: c.Report.Full, UDP: c.UDP, SkipLeaves: c.SkipLeaves, Simulated: c.Simulated,
-		Source: c.Source, Contact: c.Contact, Allow: allowed, DenyDigest: history.Digest(denied),
-	})
+		Source: c.Source, Contact: c.Contact, Allow: rules.Allow, Inferred: rules.Inferred,
+	}, rules.Deny...)
 	if err != nil {
 		return err
 	}
@@ -113,7 +123,7 @@ func (m *monitor) begin() error {
 		MaxNodes: max(cmp.Or(c.MaxNodes, crawl.DefaultMaxNodes), 0), Allows: c.Policy.Allows, Network: m.prober,
 		Record: func(change roster.Change) { m.changes = append(m.changes, change) },
 	}, past, now)
-	m.prober.roster = m.roster
+	m.prober.roster, m.seedsAged = m.roster, past.Seen != 0
 	if ahead := past.Seen.Sub(roster.TimeOf(time.Now())); ahead > time.Second {
 		c.Log.Warn().Msgf("the file ends %v after this host's date, so this run's times will be ahead by as much; if the date is wrong, set it and start again",
 			ahead.Round(time.Second))
@@ -133,9 +143,11 @@ func (m *monitor) run(ctx context.Context) error {
 	closeEvents := m.untold.open(tellEvery, m.tell, stop)
 	var crawling sync.WaitGroup
 	m.startRound = func(round roster.Round) {
-		live, reseed := m.roster.Live(), m.unanswered
-		crawling.Go(func() { m.crawl(ctx, round, m.seeds(ctx, live, reseed)) })
+		start := outset{live: m.roster.Live(), reseed: m.seedsAged, unanswered: m.unanswered}
+		m.seedsAged = true
+		crawling.Go(func() { m.crawl(ctx, round, start) })
 	}
+	crawling.Go(func() { m.rereadOnRequest(ctx) })
 
 	err := m.loop.Run(ctx, m)
 	stop()

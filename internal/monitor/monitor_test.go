@@ -205,7 +205,12 @@ func TestTheBootstrapIsAskedAgainWhenNoNodeAnswersThoughSomeSeemUp(t *testing.T)
 		return "Peers: "
 	})
 	config := quick(seed)
-	config.Reseed = func(context.Context) []crawl.Seed { return []crawl.Seed{{network.Bootstrap()}} }
+	config.Reseed = func(_ context.Context, _ *frontier.Policy, unanswered bool) []crawl.Seed {
+		if unanswered {
+			return []crawl.Seed{{network.Bootstrap()}}
+		}
+		return []crawl.Seed{{seed}}
+	}
 	must(t, watchUntil(t, filepath.Join(t.TempDir(), "again.db"), config,
 		func(r Reading) bool { return r.Rounds > 1 && r.Live == 1 && mute.CompareAndSwap(false, true) },
 		func(r Reading) bool { return r.Live == 21 }))

@@ -1,29 +1,44 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
 
-// news is what a crawl tells the loop: some sightings, or its end.
+// news is what the loop is told: some sightings, a crawl's end, or a narrower policy.
 type news struct {
 	sightings []roster.Sighting
 	ended     *roster.Round
-	err       error // with ended
+	policy    *frontier.Policy
+	err       error // with ended or policy
+}
+
+// outset is what the loop knows when a round begins.
+type outset struct {
+	live       []netip.AddrPort
+	reseed     bool
+	unanswered bool
 }
 
 // crawl runs one round, on a goroutine of its own.
-func (m *monitor) crawl(ctx context.Context, round roster.Round, seeds []crawl.Seed) {
+func (m *monitor) crawl(ctx context.Context, round roster.Round, start outset) {
+	m.reread()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	r := &roundStore{monitor: m, round: round}
 	config := m.Crawl
-	config.Seeds = seeds
+	config.Policy = m.gate.admit(stop)
+	config.Seeds = m.seeds(ctx, config.Policy, start)
 	config.Report = report.Options{Full: round.Full, Summary: true}
 	config.SkipPings = true // the checks use up each node's allowance
 	config.Store = r
@@ -33,14 +48,13 @@ func (m *monitor) crawl(ctx context.Context, round roster.Round, seeds []crawl.S
 }
 
 // seeds returns the live nodes, after the bootstrap's.
-func (m *monitor) seeds(ctx context.Context, live []netip.AddrPort, reseed bool) []crawl.Seed {
-	seeds := make([]crawl.Seed, 0, len(m.Crawl.Seeds)+len(live))
-	seeds = append(seeds, m.Crawl.Seeds...)
-	if reseed && m.Reseed != nil {
-		seeds = append(seeds, m.Reseed(ctx)...)
+func (m *monitor) seeds(ctx context.Context, policy *frontier.Policy, start outset) []crawl.Seed {
+	seeds := slices.Clone(m.Crawl.Seeds)
+	if start.reseed && m.Reseed != nil {
+		seeds = m.Reseed(ctx, policy, start.unanswered)
 	}
-	for i := range live {
-		seeds = append(seeds, live[i:i+1])
+	for i := range start.live {
+		seeds = append(seeds, start.live[i:i+1])
 	}
 	return seeds
 }
@@ -70,6 +84,11 @@ func (m *monitor) hear(n news) {
 		m.roster.Sighted(now, s)
 		m.everAnswered = true
 	}
+	if n.policy != nil {
+		m.roster.Narrow(now, n.policy.Allows)
+		m.err = cmp.Or(m.err, n.err)
+		m.Crawl.Log.Info().Msg("obeying the new denials")
+	}
 	if n.ended == nil {
 		return
 	}
@@ -77,7 +96,7 @@ func (m *monitor) hear(n news) {
 	m.unanswered = n.ended.Answered == 0
 	mayPass := errors.Is(n.err, crawl.ErrOutage) || errors.Is(n.err, crawl.ErrNoneCrawled)
 	if !mayPass || !m.everAnswered {
-		m.err = n.err
+		m.err = cmp.Or(m.err, n.err)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -83,7 +84,11 @@ func (l *loader) run(rows *sql.Rows) error {
 	}
 	date, err := time.Parse(time.RFC3339, started)
 	err = errors.Join(err, json.Unmarshal(encoded, &settings), json.Unmarshal(notes, &run.Notes))
-	bootstrap := append([]string{}, settings.Bootstrap...)
+	bootstrap := []string{}
+	for _, start := range settings.Bootstrap { // a file may hold a cache's token
+		bootstrap = append(bootstrap, text.WithoutUserinfo(start))
+	}
+	run.Failure = text.WithoutUserinfo(run.Failure)
 	l.record.Begin(report.Origin{Started: date.UTC(), Version: settings.Version, Bootstrap: bootstrap, Settings: settings.Settings})
 	run.Elapsed += time.Duration(math.Round(seconds * float64(time.Second)))
 	return err

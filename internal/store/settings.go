@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/report"
 )
 
@@ -56,4 +57,16 @@ func lastSettings(tx *sql.Tx, version int) (*storedSettings, error) {
 	}
 	settings := new(storedSettings)
 	return settings, cmp.Or(err, json.Unmarshal(encoded, settings))
+}
+
+// Starts returns the bootstrap arguments of all the runs.
+func (s *Store) Starts() (starts []string, err error) {
+	err = s.file.Transact(func(tx *sql.Tx) error {
+		query := `SELECT value FROM runs, json_each(` + settingsColumn(s.file.Version) + `, '$.bootstrap') WHERE value IS NOT NULL`
+		return sqlitefile.Each(tx, query, func(rows *sql.Rows) error {
+			starts = append(starts, "")
+			return rows.Scan(&starts[len(starts)-1])
+		})
+	})
+	return starts, err
 }

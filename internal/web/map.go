@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
@@ -13,11 +12,11 @@ import (
 )
 
 type mapCommand struct {
-	Flags   coordinatorFlags      `embed:""`
-	Reader  ReaderFlags           `embed:""`
-	Policy  command.PolicyFlags   `embed:"" group:"Limits:"`
-	Sender  command.SenderFlags   `embed:"" group:"Sender:"`
-	Cluster workqueue.StreamFlags `embed:"" group:"Cluster:"`
+	Flags   coordinatorFlags        `embed:""`
+	Reader  ReaderFlags             `embed:""`
+	Policy  command.KeptPolicyFlags `embed:"" group:"Limits:"`
+	Sender  command.SenderFlags     `embed:"" group:"Sender:"`
+	Cluster workqueue.StreamFlags   `embed:"" group:"Cluster:"`
 }
 
 func (*mapCommand) Help() string {
@@ -36,8 +35,8 @@ Examples:
 
 func (c *mapCommand) Run(ctx context.Context, e *command.Env) error {
 	config, err := c.Flags.config(ctx, e)
-	rules, rulesErr := flagRules(e, c.Policy)
-	if err := cmp.Or(err, rulesErr, c.Reader.Check(), c.Sender.Apply(e)); err != nil {
+	policy, policyErr := c.Policy.Parse(e.Log)
+	if err := cmp.Or(err, policyErr, c.Reader.Check(), c.Sender.Apply(e)); err != nil {
 		return err
 	}
 	var conn *workqueue.Conn
@@ -52,15 +51,9 @@ func (c *mapCommand) Run(ctx context.Context, e *command.Env) error {
 		return err
 	}
 	defer db.Close()
-	rules = append(rules, homeRules(ctx, e, config)...)
-	if rules, config.RetryExcluded, err = db.AddRules(rules); err != nil {
+	if config.RetryExcluded, err = keepPolicy(e, db, c.Policy, policy, startsOf(ctx, e, config)); err != nil {
 		return err
 	}
-	policy, err := policyOf(rules)
-	if err != nil {
-		return fmt.Errorf("%s, table policy: %w", c.Flags.DB, err)
-	}
-	warnOfMixedHomes(e, rules)
 	indexer := webmap.NewIndexer(c.Reader.config(e, policy, outagePatience))
 	defer indexer.Close()
 	runner := coordinator.InProcess(indexer.Index, c.Reader.Jobs)

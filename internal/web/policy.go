@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/web/coordinator"
 	"github.com/netcrawl/netcrawl/internal/web/store"
-	"github.com/netcrawl/netcrawl/webmap"
 )
 
 const (
@@ -25,90 +23,71 @@ const (
 	lookupTimeout = 10 * time.Second // for all the seeds
 )
 
-// flagRules returns the flags as a web map keeps them.
-func flagRules(e *command.Env, f command.PolicyFlags) (rules []store.Rule, err error) {
-	policy, err := f.Parse(e.Log)
-	if err != nil {
-		return nil, err
-	}
-	allowed, denied := policy.Ranges()
-	for kind, ranges := range map[store.RuleKind][]frontier.Range{store.Allow: allowed, store.Deny: denied} {
-		for _, r := range ranges {
-			rules = append(rules, store.Rule{Kind: kind, Addresses: r.String()})
-		}
-	}
-	return rules, nil
+// start is an address that a map starts from.
+type start struct {
+	ip   netip.Addr
+	word frontier.Word
 }
 
-// policyOf returns the policy that a map's rules add up to. With no start
-// anywhere, it is at home in the public network.
-func policyOf(rules []store.Rule) (*frontier.Policy, error) {
-	policy := frontier.NewPolicy()
-	var inferred []frontier.Range
-	var hasStart, public bool
-	for _, rule := range rules {
-		r, err := frontier.ParseRange(rule.Addresses)
-		if err != nil {
-			return nil, err
-		}
-		switch rule.Kind {
-		case store.Inferred:
-			inferred = append(inferred, r)
-		case store.Home, store.Allow:
-			policy.Allow(r)
-			public = public || r.Kind == frontier.Public || r.Prefix.IsValid() && policy.Home(r.Prefix.Addr()).Kind == frontier.Public
-		default:
-			policy.Deny(r)
-		}
-		hasStart = hasStart || rule.Kind == store.Home || rule.Kind == store.Inferred
+// keepPolicy completes policy, which has the run's --allow and --deny, with the map's
+// own rules and with what its starts open, and stores the result. It reports
+// whether the map may now reach more than it did.
+func keepPolicy(e *command.Env, db *store.Store, flags command.KeptPolicyFlags, policy *frontier.Policy, starts []start) (widened bool, err error) {
+	kept, err := db.Policy()
+	if err != nil {
+		return false, err
 	}
-	if !hasStart {
+	given := policy.Rules().Allow
+	if err := flags.Inherit(e.Log, policy, kept.Rules()); err != nil {
+		return false, err
+	}
+	kept[store.Allow] = append(kept[store.Allow], given...)
+	for _, s := range starts {
+		if opened := policy.Open(s.ip, s.word); len(opened.Inferred) > 0 {
+			kept[store.Inferred] = append(kept[store.Inferred], opened.Inferred...)
+		} else {
+			kept[store.Home] = append(kept[store.Home], opened.Allow...)
+		}
+	}
+	kept[store.Deny] = policy.Rules().Deny
+	if len(kept[store.Home])+len(kept[store.Inferred]) == 0 {
 		policy.Allow(frontier.Range{Kind: frontier.Public})
 	}
-	// A stranger decides what a name resolves to, and what a public site links to.
-	if !public {
-		for _, r := range inferred {
-			policy.Allow(r)
-		}
-	}
-	return policy, nil
+	warnOfMixedHomes(e, kept)
+	return db.SetPolicy(kept)
 }
 
-// homeRules returns the kinds of network that the starts are in. A name that
-// does not resolve adds none, and its job then reports why.
-func homeRules(ctx context.Context, e *command.Env, config coordinator.Config) []store.Rule {
-	kinds, rules := frontier.NewPolicy(), map[store.Rule]bool{}
-	public := store.Rule{Kind: store.Home, Addresses: frontier.Public.String()}
-	add := func(kind store.RuleKind, ip netip.Addr) {
-		if home := kinds.Home(ip); home.Kind == frontier.Public {
-			rules[public] = true
-		} else if kind == store.Home || !ip.IsUnspecified() { // which is how a resolver blocks a name
-			rules[store.Rule{Kind: kind, Addresses: home.String()}] = true
-		}
-	}
-	var names []string
+// startsOf returns the addresses of a run's starts. A name that does not
+// resolve has none, and its job then reports why.
+func startsOf(ctx context.Context, e *command.Env, config coordinator.Config) []start {
+	// A name that is not looked up is taken to be public. Any public address stands for that.
+	public := start{netip.AddrFrom4([4]byte{1}), frontier.Resolved}
+	var (
+		starts []start
+		names  []string
+	)
 	for _, seed := range config.Seeds {
 		if ip, err := netip.ParseAddr(seed.Domain); err == nil {
-			add(store.Home, ip)
+			starts = append(starts, start{ip, frontier.Typed})
 		} else if isLocalhost(seed.Domain) {
-			add(store.Home, netip.IPv6Loopback())
-		} else if host, direct := directHost(seed); direct {
+			starts = append(starts, start{netip.IPv6Loopback(), frontier.Typed})
+		} else if host, direct := directHost(seed.Domain, seed.Start[0]); direct {
 			names = append(names, host)
 		} else {
-			rules[public] = true
+			starts = append(starts, public)
 		}
 	}
 	for _, ip := range resolveAll(ctx, e, names, config.Time) {
-		add(store.Inferred, ip)
+		starts = append(starts, start{ip, frontier.Resolved})
 	}
 	for _, seed := range config.Listed {
 		if ip, err := netip.ParseAddr(seed.Domain); err == nil {
-			add(store.Inferred, ip)
+			starts = append(starts, start{ip, frontier.Listed})
 		} else if !isLocalhost(seed.Domain) {
-			rules[public] = true
+			starts = append(starts, public)
 		}
 	}
-	return slices.Collect(maps.Keys(rules))
+	return slices.Compact(starts)
 }
 
 func isLocalhost(domain string) bool {
@@ -133,9 +112,9 @@ func resolveAll(ctx context.Context, e *command.Env, names []string, limit time.
 }
 
 // warnOfMixedHomes tells of a map in which public sites can link to the user's own network.
-func warnOfMixedHomes(e *command.Env, rules []store.Rule) {
+func warnOfMixedHomes(e *command.Env, kept store.Policy) {
 	has := func(rule store.RuleKind, kind frontier.Kind) bool {
-		return slices.Contains(rules, store.Rule{Kind: rule, Addresses: kind.String()})
+		return slices.Contains(kept[rule], frontier.Range{Kind: kind})
 	}
 	for _, kind := range []frontier.Kind{frontier.Loopback, frontier.Private} {
 		if has(store.Home, frontier.Public) && has(store.Home, kind) && !has(store.Deny, kind) {
@@ -144,11 +123,11 @@ func warnOfMixedHomes(e *command.Env, rules []store.Rule) {
 	}
 }
 
-// directHost returns the host of a seed, unless a proxy may resolve it, by either scheme.
-func directHost(seed webmap.Job) (host string, ok bool) {
+// directHost returns the host of one of a domain's starts, unless a proxy may resolve it, by either scheme.
+func directHost(domain, entry string) (host string, ok bool) {
 	// Only the origin is parsed, since a browser allows paths that net/url does not.
-	origin, schemes := url.URL{Host: seed.Domain}, []string{"https", "http"}
-	if scheme, rest, _ := strings.Cut(seed.Start[0], "//"); rest != "" && !strings.HasPrefix(scheme, "/") {
+	origin, schemes := url.URL{Host: domain}, []string{"https", "http"}
+	if scheme, rest, _ := strings.Cut(entry, "//"); rest != "" && !strings.HasPrefix(scheme, "/") {
 		origin.Host, _, _ = strings.Cut(rest, "/")
 		if scheme != "" {
 			schemes = []string{strings.TrimSuffix(scheme, ":")}

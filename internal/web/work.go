@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/webmap"
@@ -28,7 +29,7 @@ type workCommand struct {
 func (*workCommand) Help() string {
 	return `It works for one "netcrawl web serve", over MTIWP. For a map made with --nats, run "netcrawl worker" instead.
 
-A worker dials only public addresses, whatever the coordinator asks, unless --allow adds others. It ends when the map does.
+A worker dials only public addresses, whatever the coordinator asks, unless --allow adds others, and none that the map denies. It ends when the map does.
 
 Example:
 
@@ -36,18 +37,15 @@ Example:
 }
 
 func (c *workCommand) Run(ctx context.Context, e *command.Env) error {
-	rules, err := flagRules(e, c.Policy)
+	policy, err := c.Policy.Parse(e.Log)
 	security, securityErr := c.TLS.config(c.Addr)
 	dial := e.Network.Dial // --source is for sites, not for the coordinator
 	if err := cmp.Or(err, securityErr, c.Reader.checkAtMost(mtiwp.MaxJobs), c.Sender.Apply(e)); err != nil {
 		return err
 	}
-	policy, err := policyOf(rules)
-	if err != nil {
-		return err
-	}
+	policy.Allow(frontier.Range{Kind: frontier.Public})
 	indexer := webmap.NewIndexer(c.Reader.config(e, policy, outagePatience))
-	defer indexer.Close()
+	defer func() { indexer.Close() }()
 
 	var domains, pages atomic.Int64
 	describe := func() string {
@@ -61,6 +59,10 @@ func (c *workCommand) Run(ctx context.Context, e *command.Env) error {
 				return (&tls.Dialer{Config: security}).DialContext(ctx, "tcp", c.Addr)
 			}
 			return dial(ctx, "tcp", c.Addr)
+		},
+		Obey: func(denied []frontier.Range) {
+			indexer.Close()
+			indexer = webmap.NewIndexer(c.Reader.config(e, policy.Denying(denied), outagePatience))
 		},
 		Index: func(ctx context.Context, job webmap.Job) (webmap.Summary, error) {
 			summary, err := indexer.Index(ctx, job)

@@ -165,15 +165,19 @@ type rig struct {
 
 func serve(t *testing.T, source webmap.Source) *rig {
 	t.Helper()
+	return serveWith(t, source, ServerConfig{})
+}
+
+func serveWith(t *testing.T, source webmap.Source, config ServerConfig) *rig {
+	t.Helper()
 	ctx, stop := context.WithCancelCause(t.Context())
 	r := &rig{pipes: newPipes(), stop: stop}
-	r.wait = background(t, func() error {
-		return Serve(ctx, r.pipes, source, ServerConfig{Notify: func(e Event) {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.events = append(r.events, e)
-		}})
-	})
+	config.Notify = func(e Event) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.events = append(r.events, e)
+	}
+	r.wait = background(t, func() error { return Serve(ctx, r.pipes, source, config) })
 	return r
 }
 

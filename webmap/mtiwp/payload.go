@@ -3,8 +3,10 @@ package mtiwp
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 
@@ -16,6 +18,8 @@ const (
 	maxItem = 56 << 10
 	// maxJobSize bounds the payloads of one job.
 	maxJobSize = 1 << 20
+	// maxDenySize bounds the payloads that hold denied ranges, which do not count as their job's.
+	maxDenySize = 256 << 20
 	// maxSummarySize bounds the payloads of a connection's unfinished summaries.
 	maxSummarySize = 16 << 20
 	// maxDomain is DNS's limit, in bytes.
@@ -26,7 +30,8 @@ const (
 
 type indexPart struct {
 	webmap.Job
-	More bool `json:"more,omitempty"`
+	Deny []frontier.Range `json:"deny,omitempty"` // for the whole connection
+	More bool             `json:"more,omitempty"`
 }
 
 type summaryPart struct {
@@ -81,13 +86,23 @@ func split[T payload](items []T, overhead, budget int) (runs [][]T, omitted int)
 
 // jobParts returns the payloads of a job's Index packets.
 func jobParts(job webmap.Job) [][]byte {
-	part := indexPart{job, true}
+	part := indexPart{Job: job, More: true}
 	part.Start = nil
 	runs, _ := split(job.Start, len(encode(part)), maxJobSize) // any one start is enough
 	parts := make([][]byte, len(runs))
 	for i, run := range runs {
 		part.Start, part.More = run, i < len(runs)-1
 		parts[i] = encode(part)
+	}
+	return parts
+}
+
+// denyParts returns the payloads of the Index packets that go before those of a connection's first job.
+func denyParts(job webmap.Job, denied []frontier.Range) (parts [][]byte) {
+	const perPart = partSize / len(`"192.168.100.200/32",`)
+	job.Start = []string{}
+	for run := range slices.Chunk(denied, perPart) {
+		parts = append(parts, encode(indexPart{Job: job, Deny: run, More: true}))
 	}
 	return parts
 }

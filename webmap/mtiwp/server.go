@@ -7,22 +7,32 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/net/netutil"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 
 // maxWorkers bounds open connections; more wait in the listener's backlog.
 const maxWorkers = 1024
 
+// screeners is how many jobs are screened at once, since each may wait for a resolver.
+const screeners = 32
+
 // ServerConfig holds the options of Serve.
 type ServerConfig struct {
 	// Notify, if set, hears of joins and departures, from many goroutines.
 	// It must not block.
 	Notify func(Event)
+	// Deny is sent to each worker, as the addresses that it must not dial.
+	Deny []frontier.Range
+	// Screen, if set, reports whether a job may enter its domain at one of its
+	// starts. It is for workers that ignore Deny, and is called from many goroutines.
+	Screen func(ctx context.Context, domain, start string) bool
 }
 
 // Serve hands the source's jobs to the workers that connect. It returns nil
@@ -37,9 +47,15 @@ func Serve(ctx context.Context, listener net.Listener, source webmap.Source, con
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	listener = netutil.LimitListener(listener, maxWorkers)
-	jobs := supply{source, make(chan webmap.Job), make(chan webmap.Job, maxWorkers)}
+	jobs := supply{source, config.Deny, make(chan webmap.Job), make(chan webmap.Job, maxWorkers)}
 	var group sync.WaitGroup
-	group.Go(func() { stop(jobs.dispatch(ctx)) })
+	dispatchers := 1
+	if config.Screen != nil {
+		dispatchers = screeners
+	}
+	for range dispatchers {
+		group.Go(func() { stop(jobs.dispatch(ctx, config.Screen)) })
+	}
 	group.Go(func() {
 		for serial := uint64(1); ; serial++ {
 			stream, err := accept(ctx, listener)
@@ -67,7 +83,8 @@ func finished(ctx context.Context) bool { return errors.Is(context.Cause(ctx), i
 // supply is where sessions get their jobs. Its channels are never closed.
 type supply struct {
 	webmap.Source
-	fresh chan webmap.Job
+	denied []frontier.Range
+	fresh  chan webmap.Job
 	// refused holds jobs whose worker was full, or said Goodbye. They are not
 	// returned, since a source may give up on a job that keeps coming back.
 	// Sessions prefer them to fresh ones.
@@ -85,11 +102,18 @@ func (s supply) keep(job webmap.Job) bool {
 }
 
 // dispatch gives each job to whichever session has room first.
-func (s supply) dispatch(ctx context.Context) error {
+func (s supply) dispatch(ctx context.Context, screen func(context.Context, string, string) bool) error {
 	for {
 		job, err := s.Lease(ctx)
 		if err != nil {
 			return err
+		}
+		if screen != nil {
+			job.Start = slices.DeleteFunc(job.Start, func(start string) bool { return !screen(ctx, job.Domain, start) })
+			if len(job.Start) == 0 {
+				s.Complete(webmap.Summary{Domain: job.Domain, Status: webmap.Excluded, Detail: "its address is denied"})
+				continue
+			}
 		}
 		select {
 		case s.fresh <- job:

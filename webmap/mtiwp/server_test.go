@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 
@@ -274,5 +276,28 @@ func FuzzServerSettlesEveryLease(f *testing.F) {
 			}
 			finishMap(t, r, WorkerConfig{Index: indexIn(time.Second)})
 		})
+	})
+}
+
+func TestAWorkerHasAllTheDenialsBeforeItsFirstJobAndNoScreenedOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := ServerConfig{Screen: func(_ context.Context, domain, _ string) bool { return domain != "d1.test" }}
+		for ip := netip.MustParseAddr("10.100.100.0"); len(config.Deny) < maxJobSize/16; ip = ip.Next() {
+			config.Deny = append(config.Deny, frontier.Range{Prefix: netip.PrefixFrom(ip, 32)})
+		}
+		q := newQueue(t, someJobs(5)...)
+		var obeyed []frontier.Range
+		finishMap(t, serveWith(t, q, config), WorkerConfig{
+			Obey: func(denied []frontier.Range) { obeyed = append(obeyed, denied...) },
+			Index: func(ctx context.Context, job webmap.Job) (webmap.Summary, error) {
+				if job.Domain == "d1.test" || len(job.Start) != 1 || !reflect.DeepEqual(obeyed, config.Deny) {
+					t.Errorf("%+v began with %d denials", job, len(obeyed))
+				}
+				return indexIn(time.Second)(ctx, job)
+			},
+		})
+		if got := q.results["d1.test"].Status; got != webmap.Excluded || q.returned > 0 {
+			t.Errorf("the screened job is %q, and %d were returned", got, q.returned)
+		}
 	})
 }

@@ -39,6 +39,7 @@ type serverSession struct {
 	source supply
 
 	pinged   bool
+	told     bool // the worker has accepted a job, and with it the denied ranges
 	leases   map[channel]*lease
 	offer    *lease // not yet accepted; there is one at a time
 	buffered int    // the sum of the leases' sizes
@@ -186,6 +187,11 @@ func (s *serverSession) open(job webmap.Job) {
 		allowed = untimed
 	}
 	parts := jobParts(job)
+	if !s.told {
+		denials := denyParts(job, s.source.denied)
+		parts = append(denials, parts...)
+		allowed += time.Duration(len(denials)*partSize) * byteTime
+	}
 	s.offer = &lease{job: job, deadline: time.Now().Add(allowed + grace), unsent: parts[1:]}
 	s.leases[ch] = s.offer
 	s.conn.send(ch, methodIndex, parts[0])
@@ -217,6 +223,7 @@ func (s *serverSession) receive(p packet) error {
 		l.unsent = l.unsent[1:]
 	case p.method == methodACK && l == s.offer:
 		s.offer = nil
+		s.told = s.told || !l.cancelled
 	case p.method == methodACK && l.cancelled:
 	default:
 		return unexpected(p)

@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 
@@ -23,6 +24,9 @@ type WorkerConfig struct {
 	Dial func(context.Context) (net.Conn, error)
 	// Index runs a job, and must return soon after its context ends.
 	Index webmap.IndexFunc
+	// Obey is given the addresses that the server denies, which Index must not dial
+	// from then on. It is called before each connection's first job, while none runs.
+	Obey func(denied []frontier.Range)
 	// Jobs is how many run at once. Zero, or more than MaxJobs, means MaxJobs.
 	Jobs int
 	// Patience is how long to go without a server. Zero means for ever.

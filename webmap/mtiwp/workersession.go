@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 
@@ -19,7 +20,9 @@ const window = 8 << 10
 type task struct {
 	channel   channel
 	job       webmap.Job
-	size      int                // of the Index payloads so far
+	size      int // of the Index payloads so far
+	denied    []frontier.Range
+	denySize  int                // of the payloads that held them, which size leaves out
 	stop      context.CancelFunc // nil until it runs
 	cancelled bool
 
@@ -30,9 +33,10 @@ type task struct {
 
 // workerSession is a worker's side of one connection.
 type workerSession struct {
-	conn   *conn
-	config WorkerConfig
-	event  Event
+	conn    *conn
+	config  WorkerConfig
+	event   Event
+	obeying bool // a job has begun, so the denied ranges are settled
 
 	tasks   map[channel]*task
 	running sync.WaitGroup
@@ -140,19 +144,23 @@ func (s *workerSession) index(ctx context.Context, p packet) error {
 	case t.stop != nil:
 		return unexpected(p)
 	}
-	t.size += len(p.payload)
-	if t.size > maxJobSize {
-		return violation(codeTooLarge, "the job on %v exceeds %d bytes", p.channel, maxJobSize)
-	}
 	part, err := decode[indexPart](p)
 	if err != nil {
 		return err
+	}
+	if len(part.Deny) > 0 && len(part.Start) == 0 {
+		t.denySize += len(p.payload)
+	} else {
+		t.size += len(p.payload)
+	}
+	if t.size > maxJobSize || t.denySize > maxDenySize {
+		return violation(codeTooLarge, "the job on %v exceeds %d bytes, or its denied ranges %d", p.channel, maxJobSize, maxDenySize)
 	}
 	if part.Domain == "" || len(part.Domain) > maxDomain {
 		return violation(codeBadPayload, "the job on %v needs a domain of 1 to %d bytes", p.channel, maxDomain)
 	}
 	part.Start = append(t.job.Start, part.Start...)
-	t.job = part.Job
+	t.job, t.denied = part.Job, append(t.denied, part.Deny...)
 	s.conn.send(p.channel, methodACK, nil)
 	if !part.More {
 		s.start(ctx, t)
@@ -161,6 +169,10 @@ func (s *workerSession) index(ctx context.Context, p packet) error {
 }
 
 func (s *workerSession) start(ctx context.Context, t *task) {
+	if !s.obeying && s.config.Obey != nil {
+		s.config.Obey(t.denied)
+	}
+	s.obeying = true
 	ctx, t.stop = context.WithCancel(ctx)
 	s.running.Go(func() {
 		defer t.stop()

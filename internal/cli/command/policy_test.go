@@ -54,3 +54,12 @@ func TestPolicyFlagsAddAndRemoveRanges(t *testing.T) {
 		}
 	}
 }
+
+func TestRereadingGivesTheSoundFilesAndWarnsOfTheOthers(t *testing.T) {
+	var log strings.Builder
+	flags := PolicyFlags{Deny: []string{"::1", rangeFile(t, "10.0.0.1\nprivat"), rangeFile(t, "10.0.0.2"), "@" + os.DevNull}}
+	got := fmt.Sprint(flags.Rereader(zerolog.New(&log))())
+	if got != "[10.0.0.2/32]" || strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "line 2") {
+		t.Errorf("got %s, and logged %s", got, &log)
+	}
+}

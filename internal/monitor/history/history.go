@@ -3,10 +3,12 @@
 package history
 
 import (
+	"cmp"
 	"database/sql"
 	_ "embed" // for the schema
 	"encoding/json"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/internal/version"
@@ -25,9 +27,6 @@ func Is(path string) bool { return sqlitefile.Is(path, format()) }
 
 // File is a monitor's file, open for one run. A crawl may store its round while changes are stored.
 type File struct {
-	// Last is the settings of the latest run, if there was one.
-	Last Settings
-
 	file *sqlitefile.File
 	run  int64
 	seen roster.Time
@@ -45,7 +44,7 @@ func Open(path string) (*File, error) {
 	err = file.Transact(func(tx *sql.Tx) error {
 		runs, err := readRuns(tx)
 		if len(runs) > 0 {
-			f.Last, f.seen = runs[len(runs)-1].Settings, runs[len(runs)-1].Seen
+			f.seen = runs[len(runs)-1].Seen
 		}
 		return err
 	})
@@ -62,8 +61,9 @@ func (f *File) Close() error { return f.file.Close() }
 // Seen returns the last moment of the earlier runs, or none.
 func (f *File) Seen() roster.Time { return f.seen }
 
-// Begin notes a new run, closes what the last one left open, and returns what it knew.
-func (f *File) Begin(now roster.Time, settings Settings) (past roster.Past, err error) {
+// Begin notes a new run and all that it denies, closes what the last one left open, and returns what it knew.
+func (f *File) Begin(now roster.Time, settings Settings, denied ...frontier.Range) (past roster.Past, err error) {
+	settings.DenyDigest = digest(denied)
 	encoded, err := json.Marshal(settings)
 	if err != nil {
 		return past, err
@@ -83,7 +83,7 @@ func (f *File) Begin(now roster.Time, settings Settings) (past roster.Past, err 
 			b.apply(roster.Gap{Start: f.seen, Cause: roster.Stopped})
 		}
 		f.run = b.insert(`INSERT INTO run_log VALUES (NULL, ?1, ?1, ?2, ?3)`, now, version.String(), string(encoded))
-		return b.err
+		return cmp.Or(b.err, f.storeDenied(tx, denied))
 	})
 	return past, err
 }

@@ -208,13 +208,15 @@ func TestARunThatMayReachOtherNodesDatesNoArrivalByAnEarlierCrawl(t *testing.T) 
 		{Settings{UDP: true}, 0},
 		{Settings{Bootstrap: []string{"example.org:6346"}}, 0},
 		{Settings{Allow: private}, 0},
-		{Settings{DenyDigest: Digest(private)}, 0},
 		{Settings{Full: true, Every: time.Hour}, round.Started},
 	} {
 		past, err := f.Begin(round.Ended+1+roster.Time(i), c.Settings)
 		if err != nil || past.Swept != c.swept {
 			t.Errorf("%+v: swept from %d, %v", c, past.Swept, err)
 		}
+	}
+	if past, err := f.Begin(round.Ended+10, Settings{}, private...); err != nil || past.Swept != 0 {
+		t.Errorf("with a denial, swept from %d, %v", past.Swept, err)
 	}
 }
 

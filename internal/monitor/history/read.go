@@ -9,6 +9,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/internal/engine/watch"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
+	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 )
 
@@ -99,13 +100,16 @@ func load(tx *sql.Tx) (*History, error) {
 }
 
 func readRuns(tx *sql.Tx) (runs []Run, err error) {
-	err = sqlitefile.Each(tx, `SELECT started_ms, seen_ms, version, settings FROM run_log ORDER BY id`, func(rows *sql.Rows) error {
+	err = sqlitefile.Each(tx, `SELECT started_ms, seen_ms, version, json_remove(settings, '$.deny') FROM run_log ORDER BY id`, func(rows *sql.Rows) error {
 		var run Run
 		var settings []byte
 		if err := rows.Scan(&run.Started, &run.Seen, &run.Version, &settings); err != nil {
 			return err
 		}
 		err := json.Unmarshal(settings, &run.Settings)
+		for i, start := range run.Settings.Bootstrap { // a file may hold a cache's token
+			run.Settings.Bootstrap[i] = text.WithoutUserinfo(start)
+		}
 		runs = append(runs, run)
 		return err
 	})

@@ -24,11 +24,12 @@ type Settings struct {
 	Source     []netip.Addr     `json:"source,omitempty"`
 	Contact    string           `json:"contact,omitempty"`
 	Allow      []frontier.Range `json:"allow"`
-	DenyDigest string           `json:"deny_digest,omitempty"` // see [Digest]
+	Inferred   []frontier.Range `json:"inferred,omitzero"`     // see frontier.Rules; nil if the file does not say
+	DenyDigest string           `json:"deny_digest,omitempty"` // of the denied ranges; [File.Begin] sets it
 }
 
-// Digest stands for a list of ranges, which may be too long to keep for each run. That of none is "".
-func Digest(ranges []frontier.Range) string {
+// digest stands for a list of ranges, which may be too long to keep for each run. That of none is "".
+func digest(ranges []frontier.Range) string {
 	if len(ranges) == 0 {
 		return ""
 	}

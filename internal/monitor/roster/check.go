@@ -68,11 +68,7 @@ func (r *Roster) rest(m *member) {
 	case m.up:
 		r.schedule(m, m.due.Add(r.config.Probe))
 	case m.left < Horizon(r.now):
-		m.stage = resting
-		if m.place != unscheduled {
-			r.unschedule(m)
-		}
-		delete(r.members, m.addr)
+		r.forget(m)
 	default:
 		r.schedule(m, m.began.Add(r.backoff(m)))
 	}

@@ -25,7 +25,7 @@ type Config struct {
 	Full     bool          // list files, as often as servents allow
 	MaxNodes int           // on the roster; 0 for no limit
 
-	Allows  func(netip.Addr) bool // only New calls it
+	Allows  func(netip.Addr) bool // until [Roster.Narrow] replaces it
 	Network Network
 	Record  func(Change)
 }
@@ -127,6 +127,41 @@ func (r *Roster) restore(k Known) {
 	r.pathTo(m).live++
 	r.pathTo(m).addWitness(m)
 	r.schedule(m, r.wokeAt.Add(r.spread(r.config.Probe)))
+}
+
+// Narrow drops the nodes that a stricter policy does not allow. Their sessions
+// end as excluded, when they were last known to be up.
+func (r *Roster) Narrow(now Time, allows func(netip.Addr) bool) {
+	r.advance(now)
+	r.config.Allows = allows
+	for z := range r.paths {
+		r.paths[z].added = 0 // the witnesses are chosen afresh, from those that stay
+	}
+	for addr, m := range r.members {
+		switch allowed := allows(addr.Addr()); {
+		case allowed && m.up:
+			r.pathTo(m).addWitness(m)
+		case !allowed && m.up:
+			r.end(m, m.lastUp, m.lastUp, Excluded)
+			r.forget(m)
+		case !allowed:
+			r.forget(m)
+		}
+	}
+	for z := range r.paths {
+		if p := &r.paths[z]; p.added == 0 { // with no one to ask, silence is no outage
+			p.wanted = 0
+		}
+	}
+}
+
+// forget takes a member off the roster. The queues pass over one that is resting.
+func (r *Roster) forget(m *member) {
+	m.stage = resting
+	if m.place != unscheduled {
+		r.unschedule(m)
+	}
+	delete(r.members, m.addr)
 }
 
 func (r *Roster) add(addr netip.AddrPort) *member {

@@ -22,7 +22,8 @@ func (r *Roster) Sighted(now Time, s Sighting) {
 		r.heard(p, s.Asked)
 	}
 	m := r.members[s.Addr]
-	if m == nil && r.config.MaxNodes > 0 && len(r.members) >= r.config.MaxNodes {
+	full := r.config.MaxNodes > 0 && len(r.members) >= r.config.MaxNodes
+	if m == nil && (full || !r.config.Allows(s.Addr.Addr())) { // its answer may have crossed a denial
 		return
 	}
 	if m == nil {

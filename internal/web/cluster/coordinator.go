@@ -42,8 +42,8 @@ type Manners struct {
 // deletes the stream.
 func Coordinate(ctx context.Context, conn *workqueue.Conn, name string, replicas int, policy *frontier.Policy, manners Manners, source webmap.Source) error {
 	setUp := context.WithoutCancel(ctx)
-	allowed, denied := policy.Ranges()
-	stream, err := conn.OpenStream(setUp, name, replicas, kind, plan{allowed, denied, manners})
+	rules := policy.Rules()
+	stream, err := conn.OpenStream(setUp, name, replicas, kind, plan{rules.Allow, rules.Deny, manners})
 	if err != nil {
 		return err
 	}

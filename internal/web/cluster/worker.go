@@ -39,12 +39,7 @@ func (w *Worker) Join(encoded json.RawMessage, session *workqueue.Session) (work
 		return nil, err
 	}
 	policy := frontier.NewPolicy()
-	for _, r := range p.Allow {
-		policy.Allow(r)
-	}
-	for _, r := range p.Deny {
-		policy.Deny(r)
-	}
+	policy.Inherit(frontier.Rules{Allow: p.Allow, Deny: p.Deny})
 	policy.Confine(w.policy)
 	return &service{worker: w, session: session, policy: policy, manners: p.Manners}, nil
 }

@@ -68,25 +68,6 @@ type Scan struct {
 	Stage      Stage
 }
 
-// Rule is one line of the address policy.
-type Rule struct {
-	Kind      RuleKind
-	Addresses string
-}
-
-// RuleKind tells what a Rule does.
-type RuleKind string
-
-// The kinds of rule.
-const (
-	Home RuleKind = "home" // allowed, since a start URL is there
-	// Inferred is where a start name led, or a listed address is. It is allowed
-	// only while the map has nothing public.
-	Inferred RuleKind = "inferred"
-	Allow    RuleKind = "allow"
-	Deny     RuleKind = "deny"
-)
-
 // stamp is a time in a column. Its text has a fixed width, so it sorts.
 type stamp time.Time
 

@@ -45,7 +45,10 @@ CREATE TABLE policy (
 	PRIMARY KEY (rule, addresses)
 ) WITHOUT ROWID;`
 
+// version2 has the same tables. In version 1, a local home may be where a stranger's name led.
+const version2 = `UPDATE OR REPLACE policy SET rule = 'inferred' WHERE rule = 'home' AND addresses != 'public';`
+
 func format() sqlitefile.Format {
 	const id = 'n'<<24 | 'c'<<16 | 'w'<<8 | 'm'
-	return sqlitefile.Format{Name: "web map", ID: id, Steps: []string{version1}}
+	return sqlitefile.Format{Name: "web map", ID: id, Steps: []string{version1, version2}}
 }

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"net/netip"
 	"os"
 	"path/filepath"
 	"reflect"
 	"testing"
 	"time"
 
+	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/webmap"
 )
@@ -35,7 +37,12 @@ func openAt(t *testing.T, path string) *Store {
 	return s
 }
 
-func rules() []Rule { return []Rule{{Allow, "10.0.0.0/8"}, {Deny, "10.1.0.0/16"}, {Home, "public"}} }
+func rules() Policy {
+	return Policy{
+		Allow: {{Prefix: netip.MustParsePrefix("10.0.0.0/8")}}, Deny: {{Prefix: netip.MustParsePrefix("10.1.0.0/16")}},
+		Home: {{Kind: frontier.Public}},
+	}
+}
 
 // fill stores a map in which z.test loses a link, gains one, and then goes down.
 func fill(t *testing.T, s *Store) {
@@ -43,7 +50,7 @@ func fill(t *testing.T, s *Store) {
 	read := func(links ...webmap.Link) webmap.Summary {
 		return webmap.Summary{Domain: "z.test", Status: webmap.Indexed, Pages: 2, Links: links}
 	}
-	_, _, err := s.AddRules(rules())
+	_, err := s.SetPolicy(rules())
 	check(t, err)
 	check(t, s.Save(Batch{
 		Entries: []Entry{{"z.test", []string{"/"}, day(1)}, {"a.test", []string{"http://a.test/x"}, day(1)}, {"b.test", []string{"/"}, day(1)}},
@@ -87,7 +94,7 @@ func wantFilled(t *testing.T, path string, s *Store) {
 		{Name: "c.test", Start: []string{"/"}, Status: Queued},
 	})
 	equal(t, recent, []Scan{{1, 1, Rescanning}})
-	policy, _, err := s.AddRules(nil)
+	policy, err := s.Policy()
 	check(t, err)
 	equal(t, policy, rules())
 }
@@ -112,20 +119,23 @@ func TestOnlyAWholeScanMakesALinkGone(t *testing.T) {
 	}
 }
 
-func TestFileOfVersion1OpensWhole(t *testing.T) {
-	fixture, err := os.ReadFile("testdata/v1.db")
-	check(t, err)
-	path := filepath.Join(t.TempDir(), "web.db")
-	check(t, os.WriteFile(path, fixture, 0o600))
-	wantFilled(t, path, openAt(t, path))
+func TestAFileOfEachVersionOpensWhole(t *testing.T) {
+	for _, name := range []string{"v1.db", "v2.db"} {
+		fixture, err := os.ReadFile(filepath.Join("testdata", name))
+		check(t, err)
+		path := filepath.Join(t.TempDir(), "web.db")
+		check(t, os.WriteFile(path, fixture, 0o600))
+		wantFilled(t, path, openAt(t, path))
+	}
 }
 
-func TestOnlyANewAllowanceWidensThePolicy(t *testing.T) {
+func TestOnlyANewAllowanceOrALiftedDenialWidensThePolicy(t *testing.T) {
 	s := openAt(t, filepath.Join(t.TempDir(), "web.db"))
-	for i, rule := range []Rule{{Allow, "private"}, {Allow, "private"}, {Deny, "loopback"}} {
-		_, widened, err := s.AddRules([]Rule{rule})
+	private := []frontier.Range{{Kind: frontier.Private}}
+	for i, policy := range []Policy{{Allow: private}, {Allow: private}, {Allow: private, Deny: private}, {Allow: private}} {
+		widened, err := s.SetPolicy(policy)
 		check(t, err)
-		equal(t, widened, i == 0)
+		equal(t, widened, i == 0 || i == 3)
 	}
 }
 

@@ -72,23 +72,6 @@ func (s *Store) Save(batch Batch) error {
 	return err
 }
 
-// AddRules adds to the address policy, and returns all of it.
-func (s *Store) AddRules(added []Rule) (all []Rule, widened bool, err error) {
-	err = s.file.Transact(func(tx *sql.Tx) error {
-		for _, rule := range added {
-			result, err := tx.Exec(`INSERT OR IGNORE INTO policy VALUES (?, ?)`, rule.Kind, rule.Addresses)
-			if err != nil {
-				return err
-			}
-			inserted, _ := result.RowsAffected() // never fails in SQLite
-			widened = widened || inserted > 0 && rule.Kind != Deny
-		}
-		all, err = collect(tx, `SELECT rule, addresses FROM policy`, func(r *Rule) []any { return []any{&r.Kind, &r.Addresses} })
-		return err
-	})
-	return all, widened, err
-}
-
 // writer prepares each statement once, and keeps its first error.
 type writer struct {
 	tx       *sql.Tx

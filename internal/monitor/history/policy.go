@@ -1,0 +1,77 @@
+package history
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/internal/sqlitefile"
+)
+
+// The denied ranges may take megabytes. So only the latest run's settings have
+// them, under the key "deny", and they are no part of [Settings].
+
+// Deny makes these the file's denied ranges.
+func (f *File) Deny(ranges []frontier.Range) error {
+	return f.file.Insist(func(tx *sql.Tx) error { return f.storeDenied(tx, ranges) })
+}
+
+func (f *File) storeDenied(tx *sql.Tx, ranges []frontier.Range) error {
+	encoded, _ := json.Marshal(ranges) // it holds nothing that can fail
+	b := newBatch(tx)
+	b.exec(`UPDATE run_log SET settings = json_remove(settings, '$.deny') WHERE json_type(settings, '$.deny') IS NOT NULL`)
+	if len(ranges) > 0 {
+		b.exec(`UPDATE run_log SET settings = json_set(settings, '$.deny', json(?), '$.deny_digest', ?) WHERE id = ?`,
+			string(encoded), digest(ranges), f.run)
+	}
+	return b.err
+}
+
+// Policy is what a file says of the address policy.
+type Policy struct {
+	frontier.Rules          // of the latest run
+	Starts         []string // the bootstrap arguments of all runs
+	// DenialsLost tells that the latest run denied ranges, and kept only their digest.
+	DenialsLost bool
+}
+
+// ReadPolicy returns the policy in the file at path, or none if that is no monitor's file.
+func ReadPolicy(path string) (policy Policy, err error) {
+	if !Is(path) {
+		return policy, nil
+	}
+	file, err := sqlitefile.Read(path, format())
+	if err != nil {
+		return policy, err
+	}
+	defer file.Close()
+	err = file.Transact(func(tx *sql.Tx) error {
+		runs, err := readRuns(tx)
+		if err != nil || len(runs) == 0 {
+			return err
+		}
+		for _, run := range runs {
+			policy.Starts = append(policy.Starts, run.Settings.Bootstrap...)
+		}
+		last := runs[len(runs)-1].Settings
+		policy.Allow, policy.Inferred = last.Allow, last.Inferred
+		policy.Deny, err = readDenied(tx)
+		policy.DenialsLost = last.DenyDigest != "" && last.DenyDigest != digest(policy.Deny)
+		return err
+	})
+	return policy, err
+}
+
+func readDenied(tx *sql.Tx) (ranges []frontier.Range, err error) {
+	var encoded []byte
+	err = tx.QueryRow(`SELECT settings -> 'deny' AS deny FROM run_log WHERE deny IS NOT NULL`).Scan(&encoded)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(encoded, &ranges)
+	return ranges, err
+}
