@@ -51,12 +51,14 @@ func TestEdgeListIsReadHoweverItWasWritten(t *testing.T) {
 		"UTF-16":          "\xff\xfe7\x00 \x003\x00\n\x003\x00 \x009\x00",
 		"loops, repeats":  "5 5\n7 3\n3 7\n007 3\n3 03\n3 0\n",
 		"huge labels":     "116374117927631468606 1\n1 116374117927631468607\n",
-		"a dated title":   "Crawl 2002\nfrom,to\n7,3\n3,9\n",
+		"a dated title":   "A crawl of 2002\nfrom,to\n7,3\n3,9\n",
 		"three digits":    "7,300,100\n300,900,5\n",
 		"one column":      "\"7 3\"\n\"3 9\"\n",
 		"our own crawl":   "10.0.0.1:1\t[::1]:1\n[::1]:1\t10.0.0.1:2\n",
 		"our own web map": "a.test\tb.test\t4\nb.test\t127.0.0.1\t1\n",
 		"names from R":    "source.id,target.id,weight\n7,3,1\n3,9,1\n",
+		"named columns":   "weight,Target,Source\n1,3,7\n1,9,3\n",
+		"unknown names":   "source,other\n7,3\n3,9\n",
 		"a second island": "7 3\n3 9\n20 21\n",
 	} {
 		got := map[string]int{}
@@ -73,9 +75,9 @@ func TestEdgeListErrorNamesTheLine(t *testing.T) {
 	for want, r := range map[string]io.Reader{
 		`line 1: "-1 2" is not a link`: strings.NewReader("-1 2\n"),
 		`line 2: "3" is not`:           strings.NewReader("1 2\n3\n"),
-		`line 3: "e f" is not`:         strings.NewReader("a b\nc d\ne f\n"),
+		`line 2: "c d" is not`:         strings.NewReader("a b\nc d\ne f\n"),
 		`line 4: "1.5 2" is not`:       strings.NewReader("1 2\r\n\r\n# note\r\n1.5 2\r\n"),
-		"topology: unexpected EOF":     io.MultiReader(strings.NewReader("1 2\n3"), iotest.ErrReader(io.ErrUnexpectedEOF)),
+		"line 2: unexpected EOF":       io.MultiReader(strings.NewReader("1 2\n3"), iotest.ErrReader(io.ErrUnexpectedEOF)),
 		`1111" is not a link`:          strings.NewReader(strings.Repeat("1", 1<<17)),
 	} {
 		if _, err := sim.Start(sim.Config{Topology: r}); err == nil || !strings.Contains(err.Error(), want) {
@@ -101,6 +103,8 @@ func TestADamagedLinkIsRefusedWhereverItStands(t *testing.T) {
 	}
 	refused("from,to\nNA,NA\n1,2", 2)
 	refused("0,1\n1,200,2", 2)
+	refused("index,left,right\n0,1,2", 2)
+	refused("1,2,5\n3,,5", 2)
 
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, damaged := range []string{

@@ -1,7 +1,7 @@
 package bootstrap
 
 import (
-	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -19,26 +19,26 @@ func readFile(path string) ([]Source, error) {
 		return nil, fmt.Errorf("bootstrap list: %w", err)
 	}
 	defer file.Close()
-	content := bufio.NewReader(file)
-	magic, _ := content.Peek(len(sqliteMagic)) // the next read meets any error again
+	magic := make([]byte, len(sqliteMagic))
+	_, _ = file.ReadAt(magic, 0) // fails for a pipe, which can be no database
 	if string(magic) == sqliteMagic {
 		return readDatabase(path)
 	}
-	return read(content, path)
+	return read(file, path)
 }
 
 // read reads a list, or a crawl in JSON or JSON Lines. Errors call it name.
 func read(r io.Reader, name string) ([]Source, error) {
-	text, err := listfile.Text(r)
+	text, err := listfile.Open(r)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	parse, remedy := readList, "write one host:port a line"
-	switch {
-	case strings.HasPrefix(text, sqliteMagic):
+	switch start, _ := text.Peek(text.Size()); { // the next read meets any error again
+	case bytes.HasPrefix(start, []byte(sqliteMagic)):
 		return nil, fmt.Errorf("%s holds a database, which can only be read in place and uncompressed; write it as @crawl.db", name)
-	case strings.HasPrefix(strings.TrimLeft(text, "[ \t\n"), "{"):
-		parse, remedy = readJSON, "use the JSON of a crawl that was run without --summary"
+	case bytes.HasPrefix(bytes.TrimLeft(start, "[ \t\r\n"), []byte("{")):
+		parse, remedy = readCrawl, "use the JSON of a crawl that was run without --summary"
 	}
 	sources, err := parse(text)
 	if err != nil {
@@ -48,4 +48,16 @@ func read(r io.Reader, name string) ([]Source, error) {
 		return nil, fmt.Errorf("%s lists no node; %s", name, remedy)
 	}
 	return sources, nil
+}
+
+// readCrawl reads JSON within the limits of a list.
+func readCrawl(text io.Reader) ([]Source, error) {
+	var whole strings.Builder
+	for line, err := range listfile.Lines(text) {
+		if err != nil {
+			return nil, err
+		}
+		whole.WriteString(strings.TrimSpace(line.Text) + "\n")
+	}
+	return readJSON(whole.String())
 }

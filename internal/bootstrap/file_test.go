@@ -21,8 +21,9 @@ func describeList(list string) string { return describe(Parse("-", strings.NewRe
 
 func TestTheFilesOfServentsGiveOnlyWhatServesGnutella(t *testing.T) {
 	for path, want := range map[string]string{
-		"DefaultServices.dat": "http://127.0.0.1/good uhc:127.0.0.1:5555",
-		"gnutella.net":        "uhc:127.0.0.1:5555",
+		"DefaultServices.dat":    "http://127.0.0.1/good uhc:127.0.0.1:5555",
+		"DefaultServices-dc.dat": "http://cache-one.example/gwc.php uhc:udp-cache.example:3558",
+		"gnutella.net":           "uhc:127.0.0.1:5555",
 	} {
 		if got := describe(Parse("@testdata/"+path, nil)); got != want {
 			t.Errorf("%s gave %s, want %s", path, got, want)
@@ -43,6 +44,30 @@ func TestTheFilesOfServentsGiveOnlyWhatServesGnutella(t *testing.T) {
 		if got := describeList(list); got != want && (!strings.HasPrefix(want, "standard") || !strings.HasPrefix(got, want)) {
 			t.Errorf("%q gave %s, want %s", list, got, want)
 		}
+	}
+}
+
+func TestABadRowIsNeverTakenForATitleOrARemark(t *testing.T) {
+	if got := describe(Parse("@testdata/hosts-bad-first-rows.csv", nil)); !strings.Contains(got, "csv, line 2: ") {
+		t.Errorf("got %s", got)
+	}
+	for _, rows := range []string{
+		"site,host,port\nNorth,,", "site,host,port\nWest,a.test,6348.0", "host,port\na.test,6,346", "host,port\na.test:1,2", "Offices\nNorth,127.0.0.1,",
+		"\n127.0.0.1,\"6,346\"", "\n127.0.0.1 1 127.0.0.2 2", "\na.test:1 b.test:99999", "\na.test:1 127.0.0.256:1",
+	} {
+		if got := describeList(rows + "\n"); !strings.HasPrefix(got, "standard input, line 2: ") {
+			t.Errorf("%q gave %s", rows, got)
+		}
+	}
+}
+
+func TestAHugeFileIsRefusedBeforeItIsRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "hosts")
+	if os.WriteFile(path, nil, 0o600) != nil || os.Truncate(path, 4<<30) != nil {
+		t.Fatal("no sparse file can be made")
+	}
+	if got := describe(Parse("@"+path, nil)); !strings.Contains(got, "limit of 2.0 GiB") {
+		t.Errorf("got %s", got)
 	}
 }
 

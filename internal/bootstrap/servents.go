@@ -1,49 +1,30 @@
 package bootstrap
 
 import (
-	"slices"
+	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/netcrawl/netcrawl/internal/listfile"
 )
 
-// isLimeWireCache knows a UDP host cache's row in LimeWire's gnutella.net. The
-// columns are the address, the uptime, three of times, the language, and a
-// count of failures that only a cache has.
-func isLimeWireCache(cells []string) bool {
-	const language, failures = 5, 6
-	if len(cells) <= failures {
-		return false
-	}
-	isNumeric := func(cell string) bool { return cell == "" || unicode.IsDigit(rune(cell[0])) }
-	isText := func(cell string) bool { return !isNumeric(cell) }
-	return !slices.ContainsFunc(cells[1:language], isText) && isText(cells[language]) &&
-		cells[failures] != "" && isNumeric(cells[failures])
-}
+// limeWireCache matches a UDP host cache's cells in LimeWire's gnutella.net, with
+// tabs between: the address, the uptime, three of times, the language, and a count
+// of failures that only a cache has.
+var limeWireCache = regexp.MustCompile(`^[^\t]*(\t(\d[^\t]*)?){4}\t[^\d\t][^\t]*\t\d`)
 
-// serviceList reads Shareaza's DefaultServices.dat, where each line is a
-// character for the type of a service, and then its address.
-type serviceList struct {
-	banned map[string]bool // by Source.String
-}
+// service matches a line of Shareaza's DefaultServices.dat: a character for the
+// type of a service, and then its address.
+var service = regexp.MustCompile(`(?i)^([12MCDHK] \S+://|[UX] \S*:)`)
 
-func isService(line listfile.Line) bool {
-	fields := line.Fields()
-	if len(fields) < 2 {
-		return false
-	}
-	switch strings.ToUpper(fields[0]) {
-	case "1", "2", "M", "D", "H", "K":
-		return strings.Contains(fields[1], "://")
-	case "U", "X":
-		return strings.Contains(fields[1], ":")
-	}
-	return false
-}
+func isService(line listfile.Line) bool { return service.MatchString(strings.Join(line.Fields(), " ")) }
 
-// read returns the service on a line, or nothing if it is banned or is for another network.
-func (l *serviceList) read(line listfile.Line) ([]Source, error) {
+// bans holds the services that X lines ban, before or after another line lists them.
+type bans map[string]bool
+
+func (b bans) has(source Source) bool { return len(b) > 0 && b[strings.ToLower(source.String())] }
+
+// readService returns the service on a line, or nothing if it is a ban or is for another network.
+func (b bans) readService(line listfile.Line) ([]Source, error) {
 	fields := line.Fields()
 	address := fields[1]
 	network, host, isHost := strings.Cut(strings.ToLower(address), ":host:")
@@ -56,23 +37,9 @@ func (l *serviceList) read(line listfile.Line) ([]Source, error) {
 	case "1", "M", "U": // a GWebCache for Gnutella, or for several networks; a UDP cache or a node
 		return parseSources(address)
 	case "X":
-		l.ban(address)
+		if source, err := parseSource(address); err == nil { // or no other line can name it either
+			b[strings.ToLower(source.String())] = true
+		}
 	}
 	return nil, nil
-}
-
-func (l *serviceList) ban(address string) {
-	source, err := parseSource(address)
-	if err != nil {
-		return // no other line can name it either
-	}
-	if l.banned == nil {
-		l.banned = map[string]bool{}
-	}
-	l.banned[strings.ToLower(source.String())] = true
-}
-
-// bans reports whether any line banned source, before or after another listed it.
-func (l *serviceList) bans(source Source) bool {
-	return len(l.banned) > 0 && l.banned[strings.ToLower(source.String())]
 }

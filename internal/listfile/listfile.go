@@ -1,116 +1,130 @@
 // Package listfile reads the lists that people type or export from a spreadsheet.
-// It finds the lines and their words, and leaves their meaning to the caller.
+// It finds their lines, heading and cells, and leaves the meaning to the caller.
 package listfile
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"slices"
-	"strings"
-	"unicode"
+	"net/http"
+	"os"
 
-	xunicode "golang.org/x/text/encoding/unicode"
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Line is a line that says something.
-type Line struct {
-	Number int
-	Text   string
+// The limits of a list, once it is unpacked.
+const (
+	maxFile      = 2 << 30
+	maxShortFile = 64 << 20
+	maxLine      = 16 << 20
+	maxLines     = 200_000_000
+	maxEntries   = 20_000_000
+)
+
+func overLimit(limit string) error {
+	return fmt.Errorf("the list is over the limit of %s; split it", limit)
 }
 
-// Read returns the [Lines] of the text in r.
-func Read(r io.Reader) ([]Line, error) {
-	text, err := decode(r)
-	if err != nil {
+// CheckCount refuses a list of more hosts, ranges or sites than memory should hold.
+func CheckCount(entries int) error {
+	if entries > maxEntries {
+		return overLimit("20 million entries")
+	}
+	return nil
+}
+
+// Open returns the text of a user's own list, which may be compressed with gzip.
+func Open(r io.Reader) (*bufio.Reader, error) {
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > maxFile {
+			return nil, overLimit(humanize.IBytes(maxFile))
+		}
+	}
+	buffered := bufio.NewReader(r)
+	r = buffered
+	magic, err := buffered.Peek(2)
+	if string(magic) == "\x1f\x8b" {
+		r, err = gzip.NewReader(buffered)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	return slices.Collect(Lines(text)), nil
+	return bufio.NewReader(decode(r, maxFile)), nil
 }
 
-// decode honours a byte order mark, and any line ending.
-func decode(r io.Reader) (string, error) {
-	var text strings.Builder
-	if _, err := io.Copy(&text, transform.NewReader(r, xunicode.BOMOverride(xunicode.UTF8.NewDecoder()))); err != nil {
-		return "", err
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n"), nil
+// decode honours a byte order mark. Past limit it fails, where [io.LimitReader] would pass a part for the whole.
+func decode(r io.Reader, limit int64) io.Reader {
+	return transform.NewReader(http.MaxBytesReader(nil, io.NopCloser(r), limit), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-// Text returns all of r, which may be compressed with gzip, in UTF-8 and with LF
-// for any line ending. It is for the user's own files: nothing limits what a
-// stranger's would grow to.
-func Text(r io.Reader) (string, error) {
-	buffered := bufio.NewReader(r)
-	magic, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return "", err
+// Read returns the lines of a short list that are neither blank nor a comment.
+// It unpacks nothing, so a stranger's text cannot grow.
+func Read(r io.Reader) ([]Line, error) {
+	var said []Line
+	for line, err := range Lines(decode(r, maxShortFile)) {
+		if err != nil {
+			return nil, err
+		}
+		if !line.isComment() {
+			said = append(said, line)
+		}
 	}
-	if string(magic) != "\x1f\x8b" {
-		return decode(buffered)
-	}
-	unpacked, err := gzip.NewReader(buffered)
-	if err != nil {
-		return "", err
-	}
-	return decode(unpacked)
+	return said, nil
 }
 
-// Lines yields the lines that are neither blank, nor an empty row of a spreadsheet, nor a comment.
-func Lines(text string) iter.Seq[Line] {
-	return func(yield func(Line) bool) {
-		number := 0
-		for line := range strings.SplitSeq(text, "\n") {
-			number++
-			if !IsComment(strings.TrimLeftFunc(line, IsSeparator)) && !yield(Line{number, line}) {
+// Lines yields every line of text, which comes from [Open]. An error is the last.
+func Lines(text io.Reader) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		scanner := newScanner(text)
+		line := Line{Number: 1}
+		for ; scanner.Scan(); line.Number++ {
+			if line.Text = scanner.Text(); line.Number > maxLines {
+				yield(line, overLimit("200 million lines"))
+				return
+			}
+			if !yield(line, nil) {
 				return
 			}
 		}
-	}
-}
-
-// IsComment reports whether text is empty, or begins with # or //. What a
-// spreadsheet leaves in a broken cell, such as #N/A, is no comment.
-func IsComment(text string) bool {
-	for _, broken := range []string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"} {
-		if strings.HasPrefix(text, broken) {
-			return false
+		err := scanner.Err()
+		if big, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			err = overLimit(humanize.IBytes(uint64(big.Limit)))
+		} else if errors.Is(err, bufio.ErrTooLong) {
+			err = overLimit(humanize.IBytes(maxLine) + " for a line")
+		}
+		if err != nil {
+			yield(line, line.Wrap(err))
 		}
 	}
-	return text == "" || text[0] == '#' || strings.HasPrefix(text, "//")
 }
 
-// CutComment returns text up to any comment that begins with #.
-func CutComment(text string) string {
-	for i := range len(text) {
-		if text[i] == '#' && IsComment(text[i:]) {
-			return text[:i]
+// newScanner ends a line at LF, CRLF or CR.
+func newScanner(text io.Reader) *bufio.Scanner {
+	scanner := bufio.NewScanner(text)
+	scanner.Buffer(nil, maxLine+len("\r\n"))
+	searched := 0 // or a long line would be searched again after each read
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := len(data)
+		if i := bytes.IndexAny(data[searched:], "\r\n\x00"); i >= 0 {
+			end = searched + i
 		}
-	}
-	return text
+		searched = 0
+		switch rest := data[end:]; {
+		case len(data) == 0, len(rest) < len("\r\n") && !atEOF, len(rest) == 0 && scanner.Err() != nil: // what a failed read left is no line
+			searched = end
+			return 0, nil, nil
+		case len(rest) > 0 && rest[0] == 0: // or chance bytes would pass for names, and be dialled
+			return 0, nil, errors.New("this is not text; unpack it if it is an archive, or save it as CSV in UTF-8")
+		case bytes.HasPrefix(rest, []byte("\r\n")):
+			return end + len("\r\n"), data[:end], nil
+		}
+		return min(end+1, len(data)), data[:end], nil
+	})
+	return scanner
 }
-
-// IsSeparator reports whether r separates words: spaces, commas, semicolons,
-// quotes and all that is invisible do.
-func IsSeparator(r rune) bool {
-	if r <= unicode.MaxASCII {
-		return r <= ' ' || r == ',' || r == ';' || r == '"' || r == '\'' || r == unicode.MaxASCII
-	}
-	return unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Cc, unicode.Quotation_Mark)
-}
-
-// Fields returns the line's words up to any comment.
-func (l Line) Fields() []string {
-	fields := strings.FieldsFunc(CutComment(l.Text), IsSeparator)
-	if i := slices.IndexFunc(fields, IsComment); i >= 0 {
-		return fields[:i]
-	}
-	return fields
-}
-
-// Wrap puts the line's number before err.
-func (l Line) Wrap(err error) error { return fmt.Errorf("line %d: %w", l.Number, err) }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -41,19 +43,47 @@ func TestAFailedReadIsNotAShortList(t *testing.T) {
 	}
 }
 
-func TestACompressedListIsReadWholeOrNotAtAll(t *testing.T) {
+func pack(text string) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	fmt.Fprint(w, "\ufeffa\r\nb")
+	fmt.Fprint(w, text)
 	w.Close()
-	if text, err := Text(bytes.NewReader(packed.Bytes())); text != "a\nb" || err != nil {
-		t.Errorf("got %q, %v", text, err)
+	return packed.Bytes()
+}
+
+func TestACompressedListIsReadWholeOrNotAtAll(t *testing.T) {
+	packed := string(pack("\ufeffa.test\r\nb.test"))
+	if rows, err := readRows(packed); fmt.Sprint(rows) != "[1:a.test 2:b.test]" || err != nil {
+		t.Errorf("got %q, %v", rows, err)
 	}
-	for size := 2; size < packed.Len(); size++ {
-		if text, err := Text(bytes.NewReader(packed.Bytes()[:size])); err == nil {
-			t.Errorf("the first %d bytes read as %q", size, text)
+	for size := 2; size < len(packed); size++ {
+		if rows, err := readRows(packed[:size]); err == nil {
+			t.Errorf("the first %d bytes read as %q", size, rows)
 		}
 	}
+}
+
+func TestWhatIsOverALimitIsRefusedByItsName(t *testing.T) {
+	refused := func(err error, limit string) {
+		t.Helper()
+		if err == nil || !strings.Contains(err.Error(), "limit of "+limit) {
+			t.Errorf("got %v, want the limit of %s", err, limit)
+		}
+	}
+	megabyte := strings.Repeat("a", 1<<20)
+	_, err := readRows(strings.Repeat(string(pack(megabyte)), 600))
+	refused(err, "16 MiB for a line")
+	_, err = Read(strings.NewReader(strings.Repeat("#"+megabyte+"\n", 64)))
+	refused(err, "64 MiB")
+	refused(CheckCount(maxEntries+1), "20 million")
+
+	sparse, err := os.Create(filepath.Join(t.TempDir(), "list"))
+	if err != nil || sparse.Truncate(4<<30) != nil {
+		t.Fatal("no sparse file can be made: ", err)
+	}
+	defer sparse.Close()
+	_, err = Open(sparse)
+	refused(err, "2.0 GiB")
 }
 
 func FuzzEveryLineHasAWordAndALaterNumber(f *testing.F) {
@@ -61,7 +91,7 @@ func FuzzEveryLineHasAWordAndALaterNumber(f *testing.F) {
 	f.Add("a\r\n#\n\"\rb //")
 	f.Fuzz(func(t *testing.T, data string) {
 		lines, err := Read(strings.NewReader(data))
-		if err != nil {
+		if err != nil && !strings.Contains(data, "\x00") {
 			t.Fatal(err)
 		}
 		previous := 0

@@ -5,8 +5,10 @@
 package rangelist
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,13 +38,9 @@ type Set struct {
 // Parse adds the ranges in the value of a flag, which commas separate.
 func (s *Set) Parse(value string) error {
 	for part := range strings.SplitSeq(value, ",") {
-		part = strings.TrimSpace(part)
-		it, rest, err := cutItem(part)
+		it, err := parseItem(strings.TrimSpace(part))
 		if err != nil {
 			return err
-		}
-		if rest != "" {
-			return notARange(part)
 		}
 		s.add(it)
 	}
@@ -51,33 +49,30 @@ func (s *Set) Parse(value string) error {
 
 // Read adds the ranges in a file, which may be compressed with gzip. It returns
 // one warning for each kind of line that its author may have meant otherwise.
+// After an error, s holds a part of the file.
 func (s *Set) Read(r io.Reader, purpose Purpose) (warnings []string, err error) {
-	content, err := listfile.Text(r)
+	content, err := listfile.Open(r)
 	if err != nil {
-		return nil, fmt.Errorf("which cannot be read to its end: %w", err)
+		return nil, fmt.Errorf("which cannot be read: %w", err)
 	}
-	var doubts [doubtKinds]struct{ lines, first int }
-	empty := true
-	for line := range listfile.Lines(content) {
-		items, d, err := parseLine(line.Text, purpose)
-		if err != nil {
-			return nil, line.Wrap(err)
-		}
+	p := parser{purpose: purpose, doubts: map[string][]int{}}
+	entries := 0
+	err = blockList().Read(content, func(row listfile.Row) error {
+		items, err := p.parseRow(row)
 		for _, it := range items {
 			s.add(it)
-			empty = false
 		}
-		if doubts[d].lines == 0 {
-			doubts[d].first = line.Number
-		}
-		doubts[d].lines++
+		entries += len(items)
+		return cmp.Or(err, listfile.CheckCount(entries))
+	})
+	if err != nil {
+		return nil, err
 	}
-	for d := noDoubt + 1; d < doubtKinds; d++ {
-		if seen := doubts[d]; seen.lines > 0 {
-			warnings = append(warnings, fmt.Sprintf("on %s, from line %d, %v", text.Plural(seen.lines, "line"), seen.first, d))
-		}
+	for _, doubt := range slices.Sorted(maps.Keys(p.doubts)) {
+		lines := slices.Compact(p.doubts[doubt])
+		warnings = append(warnings, fmt.Sprintf("on %s, from line %d, %s", text.Plural(len(lines), "line"), lines[0], doubt))
 	}
-	if empty {
+	if entries == 0 {
 		warnings = append(warnings, "the file lists no range, so it changes nothing")
 	}
 	return warnings, nil
@@ -85,7 +80,7 @@ func (s *Set) Read(r io.Reader, purpose Purpose) (warnings []string, err error) 
 
 func (s *Set) add(it item) {
 	switch {
-	case it.form != kindWord:
+	case !it.isKind():
 		s.addresses.AddRange(it.addresses)
 	case !slices.Contains(s.kinds, it.kind):
 		s.kinds = append(s.kinds, it.kind)

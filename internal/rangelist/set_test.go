@@ -44,6 +44,24 @@ func TestEachSampleDeniesTheWholeRangePlainOrCompressed(t *testing.T) {
 	}
 }
 
+func TestSpamhausJSONIsDenied(t *testing.T) {
+	list, err := os.ReadFile("testdata/spamhaus-drop-v4.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if ranges, warnings, err := read(string(list), Deny); fmt.Sprint(ranges) != "[198.51.100.0/24 203.0.113.128/25]" || warnings != nil || err != nil {
+		t.Errorf("got %v, %q, %v", ranges, warnings, err)
+	}
+}
+
+func TestAHeadingHidesNoRange(t *testing.T) {
+	for _, list := range []string{"name,start,until\nLab,10.0.0.1,10.0.0.9", "start,end\n10.0.0.1,n/a", "ip,bits\n10.0.0.0,8", "name,cidr\nLab,", "name,cidr\n#2 Lab,10.0.0.0/8"} {
+		if ranges, _, err := read(list, Deny); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") {
+			t.Errorf("%q gave %v, %v", list, ranges, err)
+		}
+	}
+}
+
 func TestEverySpellingOfARangeIsReadWhole(t *testing.T) {
 	for want, lists := range map[string][]string{
 		"[10.0.1.0/24]": {
@@ -56,6 +74,8 @@ func TestEverySpellingOfARangeIsReadWhole(t *testing.T) {
 			"10.0.1.0/24 - the lab", "10.0.1.0/24 public demo", "10.0.1.0/24# not 10.9.9.9", "10.0.1.0/24// not 10.9.9.9",
 			"010.000.001.000 - 010.000.001.255 , 127 , seen at 10.9.9.9", "10.0.1.0-10.0.1.255,000",
 			"Lab #2: a;b, // http://10.9.9.9/:10.0.1.0-10.0.1.255", "Public Library: 10.0.1.0 - 10.0.1.255 # at 10:30",
+			"Owner,IP range\nLab #2,10.0.1.0/24", "name,end,start_ip\n\"A, B\",10.0.1.255,10.0.1.0", "cidr,start,end\n10.0.1.0/24,10.0.1.0,10.0.1.255",
+			"start,end\n10.0.1.0,10.0.1.6\n10.0.1.7,10.0.1.255", "name,cidr\nA,10.0.1.0/25\nB, C:10.0.1.128-10.0.1.255", "ip,mask\n10.0.1.0,255.255.255.0",
 			"Network:10.0.1.0-10.0.1.255", "10.0.1.7 and kin:10.0.1.0-10.0.1.255", "Caf\xe9:10.0.1.0-10.0.1.255",
 		},
 		"[10.0.0.1/32]":              {"10.0.0.1 255.255.255.255", "10.0.0.1 - the lab", "10.0.0.1,2024-05-10", "10.0.0.1 // 8", "10.0.0.1 10.0.0.1"},
@@ -84,6 +104,7 @@ func TestALineThatMayMeanMoreIsRefusedByNumber(t *testing.T) {
 		"10.0.0.1-9", "10.0.0.1 - 9", "10.0.0.1 to 9", "10.0.0.1 -", "10.0.0.1 - 10.0.0", "10.0.0.1 - 10.0.0.256", "10.0.0.1 .. 10.0.0.9",
 		"10.0.0.9-10.0.0.1", "10.0.0.9 10.0.0.1 Lab", "10.0.0.1-::1", "10.0.0.1-10.0.0.5-10.0.0.9", "10.0.0.0/24 - 10.0.5.0/24",
 		"10.0.0.0/8 10.1.0/16", "10.0.0.0/8 172.16/12", "10.0.0.0/8 Lab 172.16.0.0/12", "10.0.0.0; Lab; 10.0.0.255", "::1 and 2001:db8::/32",
+		"10.0.0.0-10.0.0.255,200,Lab", `{"ip":"10.0.0.1"}`, `{"cidr":"10.0.0.0/8"`,
 		";10.0.0.0/8", ";Lab;10.0.0.0/8", "172.16.0.0/12 Lab:10.0.0.1-10.0.0.9", "A:10.1.0.1-10.1.0.9 B:10.0.0.1-10.0.0.9", "Lab:10.0.0.9-10.0.0.1",
 	} {
 		if ranges, _, err := read("::1\n"+line, Deny); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") {
@@ -100,6 +121,8 @@ func TestALineWithTwoReadingsGivesTheCarefulOneAndAWarning(t *testing.T) {
 	}{
 		{"#\n10.0.0.1 10.0.0.3 Lab\n10.0.0.1,10.0.0.3", Deny, "[10.0.0.1/32 10.0.0.2/31]", "on 2 lines, from line 2, two addresses were taken for the first and last"},
 		{"10.0.0.1 10.0.0.3 Lab", Allow, "[10.0.0.1/32 10.0.0.3/32]", "taken one by one"},
+		{"10.0.0.0 10.0.0.255 10.9.9.9", Deny, "[10.0.0.0/24 10.9.9.9/32]", "taken one by one"},
+		{"10.0.0.1 10.0.0.3 10.1.0.0/16", Deny, "[10.0.0.1/32 10.0.0.2/31 10.1.0.0/16]", "the first and last"},
 		{"10.0.0.1 10.0.0.3 10.0.0.5", Deny, "[10.0.0.1/32 10.0.0.3/32 10.0.0.5/32]", "taken one by one"},
 		{"::1\n010.000.000.000 - 010.000.000.255 , 128 , Lab", Deny, "[::1/128]", "on 1 line, from line 2, a range was passed over"},
 		{"", Deny, "[]", "lists no range"},

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/listfile"
@@ -40,60 +40,49 @@ func isList(arg string) bool { return arg == "-" || strings.HasPrefix(arg, "@") 
 
 // read adds the list that arg names. It warns of each row that it cannot use.
 func (l *startList) read(ctx context.Context, e *command.Env, arg string) error {
-	content, err := listText(ctx, e, arg)
+	name, r := "standard input", command.Interruptible(ctx, e.Stdin)
+	if path, isFile := strings.CutPrefix(arg, "@"); isFile {
+		file, err := os.Open(path)
+		if err != nil {
+			return fmt.Errorf("cannot read the list: %w", err)
+		}
+		defer file.Close()
+		defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+		name, r = path, file
+	}
+	content, err := listfile.Open(r)
 	if err != nil {
-		return fmt.Errorf("cannot read the list: %w", err)
+		return fmt.Errorf("cannot read %s: %w", name, cmp.Or(ctx.Err(), err))
 	}
-	name := strings.TrimPrefix(arg, "@")
-	if arg == "-" {
-		name = "standard input"
-	}
-	if strings.Contains(content, "\x00") { // or chance bytes would pass for domains, and be dialled
-		return fmt.Errorf("%s is not text; unpack it if it is an archive, or save it as CSV in UTF-8", name)
-	}
-	var taken, skipped int
-	var table bool // a heading has shown that commas separate columns
-	for line := range listfile.Lines(content) {
-		cells := line.Fields()
-		if taken == 0 && slices.ContainsFunc(cells, isHeading) && !slices.ContainsFunc(cells, looksLikeSite) {
-			table = len(cells) > 1
-			continue
-		}
-		err := l.add(siteOf(line.Text, cells, table))
+	var rows, skipped int
+	err = siteList().Read(content, func(row listfile.Row) error {
+		site, err := siteOf(row)
 		if err == nil {
-			taken++
-			continue
+			err = l.add(site)
 		}
-		skipped++
-		if skipped <= maxRowWarnings {
-			e.Log.Warn().Msg(text.Terminal(fmt.Sprintf("%s, %v", name, line.Wrap(err))))
+		if errors.Is(err, errWhichColumn) {
+			return err
 		}
+		if rows++; err != nil {
+			if skipped++; skipped <= maxRowWarnings {
+				e.Log.Warn().Msg(text.Terminal(fmt.Sprintf("%s, %v", name, row.Wrap(err))))
+			}
+		}
+		return listfile.CheckCount(rows)
+	})
+	if err != nil {
+		return fmt.Errorf("%s, %w", name, cmp.Or(ctx.Err(), err))
 	}
 	if skipped > maxRowWarnings {
 		e.Log.Warn().Msgf("%s: skipped %s in all", text.Terminal(name), text.Plural(skipped, "row"))
 	}
-	if taken == 0 {
+	if rows == skipped {
 		return fmt.Errorf("%s lists no domain; write one on each line, as example.org or 1,example.org", name)
 	}
 	return nil
 }
 
-func listText(ctx context.Context, e *command.Env, arg string) (string, error) {
-	if arg == "-" {
-		return listfile.Text(command.Interruptible(ctx, e.Stdin))
-	}
-	file, err := os.Open(arg[len("@"):])
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return listfile.Text(command.Interruptible(ctx, file))
-}
-
 func (l *startList) add(site string) error {
-	if site == "" {
-		return errors.New("no column holds a domain or a URL")
-	}
 	job, err := webmap.NewJob(site)
 	if err != nil {
 		return err
@@ -118,29 +107,54 @@ func (l *startList) add(site string) error {
 	return nil
 }
 
-// siteOf returns the first of a row's cells that looks like a site, or "". A URL
-// may hold what separates cells, so it runs on to its closing quote, or, if it
-// begins a row that is not a table's, to the next space.
-func siteOf(row string, cells []string, table bool) string {
-	i := slices.IndexFunc(cells, looksLikeSite)
-	if i < 0 {
-		return ""
+const knownHeadings = "a heading may call the column url, domain, homepage, website, origin, host or site"
+
+var errWhichColumn = errors.New("two columns may hold the site; " + knownHeadings)
+
+func siteList() listfile.Table {
+	return listfile.Table{
+		Columns:  []string{"url domain homepage website origin rootdomain domainname hostname host hostrev link address site urls domains sites hosts *url *domain", "hostrev"},
+		HasEntry: func(line listfile.Line) bool { return slices.ContainsFunc(line.Fields(), looksLikeSite) },
 	}
-	site := cells[i]
-	_, afterScheme, _ := strings.Cut(site, "://")
-	if !strings.Contains(cmp.Or(afterScheme, site), "/") {
-		return site
-	}
-	before, after, _ := strings.Cut(row, site)
-	if strings.HasSuffix(before, `"`) {
-		rest, _, _ := strings.Cut(after, `"`)
-		return site + rest
-	}
-	if !table && strings.TrimSpace(before) == "" {
-		return strings.Fields(site + after)[0]
-	}
-	return site
 }
+
+// siteOf returns the cell that the heading names, or else the first that looks like a site.
+func siteOf(row listfile.Row) (string, error) {
+	if row.Named != nil {
+		site := row.Named[0]
+		if site == row.Named[1] { // Common Crawl's ranks write example.org as org.example
+			labels := strings.Split(site, ".")
+			slices.Reverse(labels)
+			site = strings.Join(labels, ".")
+		}
+		if !looksLikeSite(site) {
+			return "", fmt.Errorf("%.60q, in the column that the heading names, is not a domain or a URL; %s", site, knownHeadings)
+		}
+		return site, row.Misfit
+	}
+	words, cells := row.Fields(), row.Cells()
+	i := slices.IndexFunc(words, looksLikeSite)
+	if i < 0 {
+		return "", errors.New("no column holds a domain or a URL; " + knownHeadings)
+	}
+	cells = slices.DeleteFunc(cells, func(cell string) bool { return strings.Contains(cell, " ") || !looksLikeSite(cell) })
+	isOurReport := strings.HasPrefix(row.Title, "name,status,")
+	inTable := len(listfile.Line{Text: row.Title}.Cells()) > 1
+	switch text := strings.TrimSpace(row.Text); {
+	case inTable && len(cells) > 1 && !isOurReport:
+		return "", errWhichColumn
+	case !inTable && strings.HasPrefix(text, words[i]) && hasPath(words[i]): // which may hold what separates cells
+		return strings.TrimRight(strings.Fields(text)[0], ",;"), nil
+	case len(cells) > 0 && (i > 0 || hasPath(words[0])):
+		return cells[0], nil
+	}
+	return words[i], nil
+}
+
+func hasPath(site string) bool { return strings.Contains(strings.Replace(site, "://", "", 1), "/") }
+
+// domainLike ends in a name of two letters or more, as "J.Q." and "4.1E7" do not.
+var domainLike = regexp.MustCompile(`(?i)[.。](\pL[\pL\pM\d-]+)[.。]?([:?#]|$)`)
 
 // looksLikeSite passes over ranks and dates, which a URL parser would take for IPv4 addresses.
 func looksLikeSite(cell string) bool {
@@ -148,17 +162,7 @@ func looksLikeSite(cell string) bool {
 	if strings.Contains(cell, "://") || strings.EqualFold(host, "localhost") || strings.HasPrefix(host, "localhost:") {
 		return true
 	}
-	if dot := strings.IndexAny(host, ".。"); dot >= 0 && strings.ContainsFunc(host[dot:], unicode.IsLetter) {
-		return true
-	}
 	_, addrErr := netip.ParseAddr(strings.Trim(host, "[]"))
 	_, addrPortErr := netip.ParseAddrPort(host)
-	return addrErr == nil || addrPortErr == nil
-}
-
-func isHeading(cell string) bool {
-	cell = strings.ToLower(cell)
-	return slices.ContainsFunc([]string{"domain", "url", "origin", "host", "site", "name"}, func(word string) bool {
-		return strings.HasPrefix(cell, word) || strings.HasSuffix(cell, word)
-	})
+	return addrErr == nil || addrPortErr == nil || domainLike.MatchString(host)
 }

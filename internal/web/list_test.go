@@ -1,7 +1,9 @@
 package web
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -39,6 +41,32 @@ func TestListsAreReadAsTheyArePublished(t *testing.T) {
 	} {
 		if got, warnings, err := readList(t, content); got != want || warnings != "" || err != nil {
 			t.Errorf("%q: %s, %s%v; want %s", content, got, warnings, err, want)
+		}
+	}
+}
+
+func TestTheHeadingNamesTheColumnOfSites(t *testing.T) {
+	for name, want := range map[string]string{
+		"sites-named-column.csv":   "widgets.example=https://widgets.example/ ejemplo.example=/ books.example=/",
+		"sites-reversed-ranks.txt": "widgets.example=/ books.example=/",
+	} {
+		content, err := os.ReadFile("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, warnings, err := readList(t, string(content)); got != want || warnings != "" || err != nil {
+			t.Errorf("%s: %s, %s%v", name, got, warnings, err)
+		}
+	}
+}
+
+func TestAColumnOfSitesIsNotGuessed(t *testing.T) {
+	if _, _, err := readList(t, "Firma,Portal\nShop.test,a.test"); !errors.Is(err, errWhichColumn) {
+		t.Errorf("got %v", err)
+	}
+	for _, content := range []string{"1,J.Q. Widgets,4.1E7,a.test", "1,Widgets Co.Ltd,a.test", "Firma,Portal\nS.A.,a.test", "name,url\nShop.test,\nb,a.test", "name,status,links_to\na.test,indexed,b.test"} {
+		if got, _, err := readList(t, content); got != "a.test=/" || err != nil {
+			t.Errorf("%q: %s, %v", content, got, err)
 		}
 	}
 }

@@ -3,7 +3,6 @@
 package scan
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -15,10 +14,6 @@ import (
 	"github.com/netcrawl/netcrawl/internal/listfile"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
-
-// maxSplitList bounds a list of splits, which is held in memory. It is about
-// half a million lines.
-const maxSplitList = 64 << 20
 
 // Input is a file, or one split of it.
 type Input struct {
@@ -58,13 +53,9 @@ func ParseSplit(s string) (*icmptrain.Split, error) {
 // ReadSplits reads the lines that [Input.String] makes of splits. Each may
 // follow a number and a TAB, the key that Hadoop's NLineInputFormat adds.
 func ReadSplits(r io.Reader) ([]Input, error) {
-	limited := &io.LimitedReader{R: r, N: maxSplitList}
-	lines, err := listfile.Read(limited)
+	lines, err := listfile.Read(r)
 	if err != nil {
 		return nil, err
-	}
-	if limited.N == 0 {
-		return nil, errors.New("it is too long for a list of splits, at 64 MiB or more")
 	}
 	pattern := regexp.MustCompile(`^(?:\d+\t)?(.+):(\d+\+\d+)$`)
 	inputs := make([]Input, len(lines))
