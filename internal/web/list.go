@@ -120,6 +120,11 @@ func siteList() listfile.Table {
 
 // siteOf returns the cell that the heading names, or else the first that looks like a site.
 func siteOf(row listfile.Row) (string, error) {
+	words := row.Fields()
+	i := slices.IndexFunc(words, looksLikeSite)
+	if i < 0 && (row.Named == nil || !looksLikeSite(row.Named[0])) {
+		return "", errors.New("no column holds a domain or a URL; " + knownHeadings)
+	}
 	if row.Named != nil {
 		site := row.Named[0]
 		if site == row.Named[1] { // Common Crawl's ranks write example.org as org.example
@@ -128,16 +133,11 @@ func siteOf(row listfile.Row) (string, error) {
 			site = strings.Join(labels, ".")
 		}
 		if !looksLikeSite(site) {
-			return "", fmt.Errorf("%.60q, in the column that the heading names, is not a domain or a URL; %s", site, knownHeadings)
+			return "", fmt.Errorf("%.60q, in the column that the heading names, is not a domain or a URL", site)
 		}
 		return site, row.Misfit
 	}
-	words, cells := row.Fields(), row.Cells()
-	i := slices.IndexFunc(words, looksLikeSite)
-	if i < 0 {
-		return "", errors.New("no column holds a domain or a URL; " + knownHeadings)
-	}
-	cells = slices.DeleteFunc(cells, func(cell string) bool { return strings.Contains(cell, " ") || !looksLikeSite(cell) })
+	cells := slices.DeleteFunc(row.Cells(), func(cell string) bool { return strings.Contains(cell, " ") || !looksLikeSite(cell) })
 	isOurReport := strings.HasPrefix(row.Title, "name,status,")
 	inTable := len(listfile.Line{Text: row.Title}.Cells()) > 1
 	switch text := strings.TrimSpace(row.Text); {
