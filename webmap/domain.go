@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
 // The limits of the DNS.
@@ -85,6 +87,7 @@ func bracket(host string) string {
 // bare host with an optional port and path.
 func NewJob(start string) (Job, error) {
 	typed := strings.TrimSpace(strings.TrimPrefix(start, "\ufeff")) // as $(cat seeds.txt) gives it
+	start = text.WithoutUserinfo(start)                             // for errors
 	scheme, _, whole := strings.Cut(typed, "://")
 	whole = whole && !strings.ContainsAny(scheme, "/?#")
 	if whole && !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {

@@ -95,16 +95,26 @@ func (r *jsonRun) denials() (denied []frontier.Range, whole bool) {
 	return r.Settings.Deny, r.Omitted.Deny == 0
 }
 
-// jsonNode is a node of a crawl, or of the difference between two.
+// jsonNode is a node of a crawl, of the difference between two, or of a monitor.
 type jsonNode struct {
 	Addr string `json:"addr"`
 	jsonOutcome
-	Before jsonOutcome `json:"before"`
-	After  jsonOutcome `json:"after"`
+	Before   jsonOutcome `json:"before"`
+	After    jsonOutcome `json:"after"`
+	Sessions []struct {
+		EndedBy string `json:"ended_by"`
+	} `json:"sessions"`
 
 	// jq -s puts the first and last of the JSON Lines in one array with the nodes.
 	Run     *jsonRun     `json:"run"`
 	Summary *jsonSummary `json:"summary"`
+}
+
+func (n jsonNode) isExcluded() bool {
+	if last := len(n.Sessions) - 1; last >= 0 {
+		return meansExcluded(n.Sessions[last].EndedBy)
+	}
+	return meansExcluded(n.Reason) || meansExcluded(n.After.Reason)
 }
 
 // isFrame reports whether n is what stands around the nodes.
@@ -175,8 +185,8 @@ func (c *jsonCrawls) add(n jsonNode) error {
 		return nil
 	}
 	source, err := parseNode(n.Addr, "")
-	source.untrusted = slices.ContainsFunc([]jsonOutcome{n.jsonOutcome, n.Before, n.After}, jsonOutcome.untried)
-	source.excluded = !c.whole && (meansExcluded(n.Reason) || meansExcluded(n.After.Reason))
+	source.untrusted = n.isExcluded() || slices.ContainsFunc([]jsonOutcome{n.jsonOutcome, n.Before, n.After}, jsonOutcome.untried)
+	source.excluded = !c.whole && n.isExcluded()
 	c.sources = append(c.sources, source)
 	return err
 }

@@ -61,13 +61,13 @@ func readCells(addr, port string, line listfile.Line) ([]Source, error) {
 		addr = net.JoinHostPort(strings.Trim(addr, "[]"), port)
 	}
 	source, err := parseSource(addr)
-	source.untrusted = isUntried(line)
+	source.untrusted, source.excluded = says(line, meansUntried), says(line, meansExcluded)
 	return []Source{source}, err
 }
 
-// isUntried looks in every column, since the user may have moved or renamed them.
-func isUntried(line listfile.Line) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(line.Text, listfile.IsSeparator), meansUntried)
+// says looks for a word in every column, since the user may have moved or renamed them.
+func says(line listfile.Line, means func(word string) bool) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(line.Text, listfile.IsSeparator), means)
 }
 
 // moreNumbers matches what follows the host in "a.test 6,346" and "a.test 1 b.test 2".
@@ -98,7 +98,7 @@ func readLine(line listfile.Line) ([]Source, error) {
 		} else if err != nil {
 			break
 		}
-		source.untrusted = i > 0 || isUntried(line)
+		source.untrusted, source.excluded = i > 0 || says(line, meansUntried), i == 0 && says(line, meansExcluded)
 		sources = append(sources, source)
 	}
 	return sources, nil

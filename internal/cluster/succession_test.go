@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"net/netip"
 	"path/filepath"
 	"testing"
 )
@@ -54,4 +55,22 @@ func TestResumeOnTheWrongServerKeepsAKilledCrawlsStream(t *testing.T) {
 		_ = b.crawl(t, "--db", db, "--resume", "--time", "1s").wait() // with no worker, it finds nothing
 	}
 	right.expectNoStream(t)
+}
+
+func TestADenialCoversTheJobsThatAKilledRunLeft(t *testing.T) {
+	t.Parallel()
+	b, network := startBroker(t, nil), slowNetwork(t)
+	db := filepath.Join(t.TempDir(), "crawl.db")
+	killed := b.crawl(t, "--db", db, network.Bootstrap().String())
+	killed.await(t, "no worker is at work")
+	killed.kill()
+
+	other := slowNetwork(t).Bootstrap()
+	other = netip.AddrPortFrom(other.Addr().Next(), other.Port())
+	resumed := b.crawl(t, "--db", db, "--resume", "--deny", network.Bootstrap().Addr().String(), other.String())
+	resumed.await(t, "no worker is at work")
+	b.worker(t, "late")
+	if err := resumed.wait(); err != nil || network.Stats().Handshakes > 0 {
+		t.Errorf("the crawl ended with %v, and the denied node saw %+v", err, network.Stats())
+	}
 }

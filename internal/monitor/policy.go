@@ -37,6 +37,7 @@ func (m *monitor) reread() {
 	g.policy = narrower
 	g.stopCrawl()
 	m.send(news{policy: narrower, err: m.File.Deny(narrower.Rules().Deny)})
+	m.Crawl.Log.Info().Msg("more addresses are denied from now on")
 }
 
 // rereadOnRequest returns when ctx ends.

@@ -87,7 +87,6 @@ func (m *monitor) hear(n news) {
 	if n.policy != nil {
 		m.roster.Narrow(now, n.policy.Allows)
 		m.err = cmp.Or(m.err, n.err)
-		m.Crawl.Log.Info().Msg("obeying the new denials")
 	}
 	if n.ended == nil {
 		return
