@@ -115,7 +115,7 @@ func (l *edgeList) id(label string) id {
 	i, ok := l.ids[label]
 	if !ok {
 		i = id(len(l.ids))
-		l.ids[strings.Clone(label)] = i
+		l.ids[label] = i
 	}
 	return i
 }

@@ -50,7 +50,12 @@ func separatorOf(text string) rune {
 // split returns the cells of a row, trimmed of all that is invisible.
 func split(text string, separator rune) []string {
 	cells := strings.Split(text, string(separator))
-	if strings.Contains(text, `"`) {
+	for i, cell := range cells {
+		if len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+			cells[i] = cell[1 : len(cell)-1]
+		}
+	}
+	if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, `"`) }) { // a CSV reader costs 4 KiB
 		r := csv.NewReader(strings.NewReader(text))
 		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = separator, true, separator != '\t'
 		cells, _ = r.Read() // with lazy quotes, any text is a record

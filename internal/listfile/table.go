@@ -56,7 +56,7 @@ func (t Table) Read(text io.Reader, take func(Row) error) error {
 		if open.Number > 0 {
 			line, open = Line{open.Number, open.Text + " " + line.Text}, Line{}
 		}
-		if r.width > 1 && r.places[0] > 0 && numberedName.MatchString(line.Text) {
+		if r.width > 1 && r.places[0] > 0 && line.isComment() && numberedName.MatchString(line.Text) {
 			return line.Wrap(errors.New("the # may begin a comment or a cell; put a space after it, or delete it"))
 		}
 		if r.width > 1 && strings.Count(line.Text, `"`)%2 == 1 && openCell.MatchString(line.Text) && !line.isComment() {

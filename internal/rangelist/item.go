@@ -53,15 +53,19 @@ func cutItem(text string) (it item, rest string, err error) {
 	whole, length, end := match[0], match[2], match[3]
 	rest = text[len(whole):]
 	first, isAddr := parseAddr(match[1])
-	last, _ := parseAddr(end)
-	switch word, wordErr := frontier.ParseRange(whole); {
-	case !isAddr && wordErr != nil, trimSeparators(rest) == rest && !listfile.IsComment(rest):
+	var word frontier.Range
+	if !isAddr {
+		word, err = frontier.ParseRange(whole)
+	}
+	switch {
+	case err != nil, trimSeparators(rest) == rest && !listfile.IsComment(rest):
 		return item{}, "", notARange(text)
 	case !isAddr:
 		it = item{kind: word.Kind}
 	case length != "":
 		it, err = networkOf(first, length)
 	case end != "":
+		last, _ := parseAddr(end)
 		it, err = between(first, last)
 	default:
 		it = item{single: true, addresses: netipx.IPRangeFrom(first.Unmap(), first.Unmap())}

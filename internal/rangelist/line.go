@@ -41,7 +41,9 @@ func blockList() listfile.Table {
 				"start* first* from* begin* *start *from cidr* *cidr *range network* subnet* prefix* ip* address*",
 			"end last to endip lastip toip ipend ipto endaddress lastaddress rangeend",
 		},
-		HasEntry: func(line listfile.Line) bool { return entryLike.MatchString(line.Text) },
+		HasEntry: func(line listfile.Line) bool {
+			return strings.Count(line.Text, ".") > 2 || entryLike.MatchString(line.Text)
+		},
 		IsComment: func(text string) bool {
 			return strings.HasPrefix(strings.TrimSpace(text), ";") && !addressCell.MatchString(text)
 		},
@@ -96,7 +98,7 @@ func (p *parser) parseLine(line string) ([]item, error) {
 	if match := peerGuardian.FindStringSubmatch(line); match != nil {
 		it, err := parseItem(match[2])
 		for _, name := range items { // as in "10.0.0.7 and kin:10.0.0.0-10.0.0.255"
-			if !name.isKind() && !(it.addresses.Contains(name.addresses.From()) && it.addresses.Contains(name.addresses.To())) {
+			if inside := it.addresses.Contains(name.addresses.From()) && it.addresses.Contains(name.addresses.To()); !inside && !name.isKind() {
 				return nil, fmt.Errorf("%.60q may be a range, or the name of the range %s; write one range a line", match[1], match[2])
 			}
 		}
@@ -128,13 +130,12 @@ func (p *parser) parseEMule(addresses, levelText string) ([]item, error) {
 
 // cutItems reads the one or more ranges that text begins with.
 func cutItems(text string) (items []item, remark string, err error) {
-	it, remark, err := cutItem(text)
-	if err != nil {
-		return nil, "", err
-	}
-	for items = []item{it}; ; {
+	for remark = text; ; {
 		next, rest, err := cutItem(trimSeparators(remark))
-		if isLabel := next.isKind() && !it.isKind(); err != nil || isLabel { // as in "10.0.0.0/8 private lab"
+		if items == nil && err != nil {
+			return nil, "", err
+		}
+		if err != nil || next.isKind() && items != nil && !items[0].isKind() { // a label, as in "10.0.0.0/8 private lab"
 			return items, remark, nil
 		}
 		items, remark = append(items, next), rest
@@ -183,7 +184,7 @@ func checkRemark(last item, remark string) error {
 	if !spacedCell.MatchString(remark) {
 		remark = comment.ReplaceAllString(remark, "")
 	}
-	if addressLike.MatchString(words(remark)) {
+	if strings.ContainsAny(remark, ".:/") && addressLike.MatchString(words(remark)) {
 		return fmt.Errorf("%.60q may hold a range that is mistyped or follows other text; write one range a line, and # before a comment", words(remark))
 	}
 	return nil

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/listfile"
@@ -41,14 +42,14 @@ func isList(arg string) bool { return arg == "-" || strings.HasPrefix(arg, "@") 
 // read adds the list that arg names. It warns of each row that it cannot use.
 func (l *startList) read(ctx context.Context, e *command.Env, arg string) error {
 	name, r := "standard input", command.Interruptible(ctx, e.Stdin)
-	if path, isFile := strings.CutPrefix(arg, "@"); isFile {
-		file, err := os.Open(path)
+	if arg != "-" {
+		file, err := os.Open(arg[len("@"):])
 		if err != nil {
 			return fmt.Errorf("cannot read the list: %w", err)
 		}
 		defer file.Close()
 		defer context.AfterFunc(ctx, func() { _ = file.Close() })()
-		name, r = path, file
+		name, r = file.Name(), file
 	}
 	content, err := listfile.Open(r)
 	if err != nil {
@@ -120,22 +121,20 @@ func siteList() listfile.Table {
 
 // siteOf returns the cell that the heading names, or else the first that looks like a site.
 func siteOf(row listfile.Row) (string, error) {
+	if row.Named != nil && row.Named[0] == row.Named[1] { // Common Crawl's ranks write example.org as org.example
+		labels := strings.Split(row.Named[0], ".")
+		slices.Reverse(labels)
+		row.Named[0] = strings.Join(labels, ".")
+	}
+	if row.Named != nil && looksLikeSite(row.Named[0]) {
+		return row.Named[0], row.Misfit
+	}
 	words := row.Fields()
 	i := slices.IndexFunc(words, looksLikeSite)
-	if i < 0 && (row.Named == nil || !looksLikeSite(row.Named[0])) {
+	if i < 0 {
 		return "", errors.New("no column holds a domain or a URL; " + knownHeadings)
-	}
-	if row.Named != nil {
-		site := row.Named[0]
-		if site == row.Named[1] { // Common Crawl's ranks write example.org as org.example
-			labels := strings.Split(site, ".")
-			slices.Reverse(labels)
-			site = strings.Join(labels, ".")
-		}
-		if !looksLikeSite(site) {
-			return "", fmt.Errorf("%.60q, in the column that the heading names, is not a domain or a URL", site)
-		}
-		return site, row.Misfit
+	} else if row.Named != nil {
+		return "", fmt.Errorf("%.60q, in the column that the heading names, is not a domain or a URL", row.Named[0])
 	}
 	cells := slices.DeleteFunc(row.Cells(), func(cell string) bool { return strings.Contains(cell, " ") || !looksLikeSite(cell) })
 	isOurReport := strings.HasPrefix(row.Title, "name,status,")
@@ -153,16 +152,16 @@ func siteOf(row listfile.Row) (string, error) {
 
 func hasPath(site string) bool { return strings.Contains(strings.Replace(site, "://", "", 1), "/") }
 
-// domainLike ends in a name of two letters or more, as "J.Q." and "4.1E7" do not.
-var domainLike = regexp.MustCompile(`(?i)[.。](\pL[\pL\pM\d-]+)[.。]?([:?#]|$)`)
-
-// looksLikeSite passes over ranks and dates, which a URL parser would take for IPv4 addresses.
+// looksLikeSite passes over ranks and dates, which a URL parser would take for IPv4
+// addresses. A domain ends in a name of two characters or more, as "J.Q." and "4.1E7" do not.
 func looksLikeSite(cell string) bool {
-	host, _, _ := strings.Cut(cell, "/")
-	if strings.Contains(cell, "://") || strings.EqualFold(host, "localhost") || strings.HasPrefix(host, "localhost:") {
+	host := cell[:strings.IndexAny(cell+"/", "/?#")]
+	name, _, _ := strings.Cut(strings.ReplaceAll(host, "。", "."), ":")
+	top := []rune(path.Ext(strings.TrimSuffix(name, ".")))
+	if strings.Contains(cell, "://") || strings.EqualFold(name, "localhost") || len(top) > 2 && unicode.IsLetter(top[1]) {
 		return true
 	}
 	_, addrErr := netip.ParseAddr(strings.Trim(host, "[]"))
 	_, addrPortErr := netip.ParseAddrPort(host)
-	return addrErr == nil || addrPortErr == nil || domainLike.MatchString(host)
+	return addrErr == nil || addrPortErr == nil
 }
