@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/netcrawl/netcrawl/internal/render/text"
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // A metric is something measured in a run. Its value is its JSON key.
@@ -72,7 +72,7 @@ func newRun(found summary, used usage, around load) run {
 	if found.Files != nil {
 		figures[fileRate] = text.Ratio(found.Files.Count, found.Seconds)
 	}
-	return run{Figures: figures, SimulatorBound: figures[simulatorCPU] >= simulatorLimit, Shortage: found.Limit == report.LimitShortage}
+	return run{Figures: figures, SimulatorBound: figures[simulatorCPU] >= simulatorLimit, Shortage: found.Limit == node.LimitShortage}
 }
 
 func (r run) right() bool { return r.Crash == "" && len(r.Wrong) == 0 }

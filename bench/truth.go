@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/internal/render/text"
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // summary is what the benchmark reads of a crawl's report, or of the truth.
@@ -33,10 +33,10 @@ type summary struct {
 		P50 float64 `json:"p50"`
 		P99 float64 `json:"p99"`
 	} `json:"latency_ms"`
-	SocketUse float64      `json:"socket_use"`
-	Limit     report.Limit `json:"limit"`
-	Files     *count       `json:"files"`
-	Started   time.Time    `json:"started"` // the first instant of a network with churn
+	SocketUse float64    `json:"socket_use"`
+	Limit     node.Limit `json:"limit"`
+	Files     *count     `json:"files"`
+	Started   time.Time  `json:"started"` // the first instant of a network with churn
 }
 
 type count struct {

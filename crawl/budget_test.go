@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/internal/engine"
-	"github.com/netcrawl/netcrawl/internal/engine/reactor"
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/reactor"
 	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"

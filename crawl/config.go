@@ -10,10 +10,12 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/source"
 	"github.com/netcrawl/netcrawl/internal/version"
+	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
 
@@ -42,6 +44,9 @@ type Config struct {
 	NoSeeds   error    // why Bootstrap gave no Seeds, if it did not
 	Simulated bool     // the nodes are not real, which the record then says
 
+	// Protocol is how a node is visited. By default that is Gnutella.
+	Protocol node.Protocol
+
 	// Policy says who may be dialled, seeds included. By default that is the
 	// kinds of network that the seeds are in: loopback, private or public.
 	Policy *frontier.Policy
@@ -49,7 +54,7 @@ type Config struct {
 	Report      report.Options // whether to list files, and what the record keeps
 	KeepFiles   bool           // have the Store keep each file's name, even if the record does not
 	KeepHeaders bool           // keep every header of each handshake reply
-	UDP         bool           // ask by datagram first; the baseline engines cannot
+	UDP         bool           // ask by datagram first
 	SkipLeaves  bool           // list leaves without dialling them
 	SkipPings   bool           // do not ping a node whose files cannot be listed, for their count; not in a cluster
 	Source      []netip.Addr   // local addresses to send from, at most one of each family
@@ -119,29 +124,52 @@ func (c Config) complete() (Config, error) {
 	if c.Engine == nil {
 		c.Engine = Reactor{}
 	}
+	if c.Protocol == nil {
+		c.Protocol = gnutella.New(c.Agent, c.Settings())
+	} else if c.Engine.Traits().Remote {
+		return c, errors.New("a cluster's workers have only their own protocols; leave Config.Protocol out")
+	}
 	return c, nil
 }
 
 func (c *Config) sockets() int { return cmp.Or(c.Sockets, DefaultSockets) }
 
-// origin describes a run that starts now.
-func (c *Config) origin() report.Origin {
+// Settings returns what the configuration asks for, as engines, reports and files have it.
+func (c *Config) Settings() engine.Settings {
 	chosen := func(limit int) *int {
 		if limit == 0 {
 			return nil
 		}
 		return new(max(limit, 0))
 	}
-	traits := c.Engine.Traits()
-	settings := report.Settings{
-		Full: c.Report.Full, KeepFiles: c.KeepFiles || c.Report.FileNames, SkipLeaves: c.SkipLeaves, UDP: c.UDP,
-		KeepHeaders: c.KeepHeaders, Engine: traits.Name, Cluster: traits.Remote, Simulated: c.Simulated, Source: c.Source, Contact: c.Contact,
-		Timeout: c.Timeout, ConnectTimeout: c.ConnectTimeout, Time: c.Time,
-		MaxNodes: max(c.MaxNodes, 0), Sockets: chosen(c.Sockets), Rate: chosen(c.Rate), PerIP: chosen(c.PerIP),
+	s := engine.Settings{
+		Full:           c.Report.Full,
+		KeepFiles:      c.KeepFiles || c.Report.FileNames,
+		KeepHeaders:    c.KeepHeaders,
+		SkipLeaves:     c.SkipLeaves,
+		SkipPings:      c.SkipPings,
+		UDP:            c.UDP,
+		Simulated:      c.Simulated,
+		Timeout:        c.Timeout,
+		ConnectTimeout: c.ConnectTimeout,
+		Patience:       c.Patience,
+		Time:           c.Time,
+		MaxNodes:       max(c.MaxNodes, 0),
+		Sockets:        chosen(c.Sockets),
+		Rate:           chosen(c.Rate),
+		PerIP:          chosen(c.PerIP),
+		Source:         c.Source,
+		Contact:        c.Contact,
+	}
+	if c.Engine != nil {
+		s.Engine, s.Cluster = c.Engine.Traits().Name, c.Engine.Traits().Remote
+	}
+	if c.Protocol != nil {
+		s.Network = c.Protocol.Network().Name
 	}
 	rules := c.Policy.Rules()
-	settings.Allow, settings.Inferred, settings.Deny = rules.Allow, rules.Inferred, rules.Deny
-	return report.Origin{Started: time.Now().UTC().Truncate(time.Second), Version: version.String(), Bootstrap: c.Bootstrap, Settings: settings}
+	s.Allow, s.Inferred, s.Deny = rules.Allow, rules.Inferred, rules.Deny
+	return s
 }
 
 // rate leaves a remote engine's default rate to each of its workers.
@@ -149,7 +177,7 @@ func (c *Config) rate() frontier.Limit {
 	if c.Rate == 0 && c.Engine.Traits().Remote {
 		return frontier.Limit{}
 	}
-	return pace.Politeness(c.Rate, DefaultRate)
+	return engine.Politeness(c.Rate, DefaultRate)
 }
 
-func (c *Config) perIP() frontier.Limit { return pace.Politeness(c.PerIP, DefaultPerIP) }
+func (c *Config) perIP() frontier.Limit { return engine.Politeness(c.PerIP, DefaultPerIP) }

@@ -1,5 +1,5 @@
-// Package crawl maps a Gnutella overlay: from a few seeds, it visits every node
-// that it hears of, once.
+// Package crawl maps an overlay, by default a Gnutella one: from a few seeds, it
+// visits every node that it hears of, once.
 //
 // [Run] joins three parts. The frontier says who is next, an [Engine] makes the
 // visits, and each [Observer] is told what they found. The package knows no
@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl/internal/advice"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/node"
@@ -52,13 +52,13 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 	}
 
 	start := time.Now()
-	source := newScheduler(&c.Config, c.record, c.observers, start)
-	// The watch starts only now: it would take the time spent on millions of known nodes for a stall.
-	work := &queue{Queue: c.pace(source, time.Now()), source: source}
+	source := newScheduler(&c.Config, c.record, c.unfinished, c.observers, start)
+	// The pacer starts only now: it would take the time spent on millions of known nodes for a stall.
+	queue := c.newQueue(source, time.Now())
 	c.observers.start(stop)
-	err = work.Run(ctx, func(ctx context.Context) error { return c.Engine.Run(ctx, work, c.task) })
+	err = queue.Run(ctx, func(ctx context.Context) error { return c.Engine.Run(ctx, queue) })
 	ending, end := endingOf(ctx), time.Now()
-	usage := work.usage(end)
+	usage := queue.usage(end)
 
 	err = cmp.Or(c.observers.settle(), err)
 	if err != nil {
@@ -66,8 +66,8 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 	}
 	facts := advice.Facts{
 		Record: c.record, Policy: c.Policy, Usage: usage, Ending: ending, Seeds: len(c.Seeds),
-		Budget: c.task.Sockets, Sockets: c.sockets(), Rate: c.rate().N, PerIP: c.perIP().N,
-		Dropped: source.droppedMentions(), CutLists: source.cutLists,
+		Budget: c.budget, Sockets: c.sockets(), Rate: c.rate().N, PerIP: c.perIP().N,
+		Dropped: source.dropped, CutLists: source.cutLists,
 	}
 	facts.Conclude(end.Sub(start))
 	err = c.explain(err, &facts)
@@ -93,11 +93,13 @@ func (c *crawl) explain(err error, facts *advice.Facts) error {
 
 // crawl is a run that is ready to start.
 type crawl struct {
-	Config    // with its defaults filled in
-	task      Task
-	record    *report.Crawl
-	greeted   []node.Result // by an earlier run, and not finished
-	observers *observers
+	Config     // with its defaults filled in
+	settings   engine.Settings
+	budget     int // of sockets; 0 for a remote engine
+	record     *report.Crawl
+	unfinished []*node.Result // by an earlier run
+	witnesses  []netip.AddrPort
+	observers  *observers
 }
 
 func newCrawl(config Config) (*crawl, error) {
@@ -106,51 +108,44 @@ func newCrawl(config Config) (*crawl, error) {
 		return nil, err
 	}
 	c := &crawl{Config: config, record: report.New(node.NewIndex(), config.Report)}
-	c.task = Task{
-		Agent: version.WithContact(c.Agent, c.Contact), Contact: c.Contact, Source: c.Source,
-		Full: c.Report.Full, UDP: c.UDP, KeepHeaders: c.KeepHeaders, SkipPings: c.SkipPings,
-		Timeout: c.Timeout, ConnectTimeout: c.ConnectTimeout, Patience: c.Patience,
-	}
-	if !c.Engine.Traits().Remote {
-		c.task.Sockets, err = loop.Budget(c.sockets())
+	c.settings = c.Settings()
+	if !c.settings.Cluster {
+		c.budget, err = loop.Budget(c.sockets())
 	}
 	if err == nil && c.Store != nil {
-		c.record, c.greeted, err = c.Store.Load(c.Report)
+		c.record, c.unfinished, err = c.Store.Load(c.Report)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.task.Witnesses = c.witnesses()
-	c.record.Begin(c.origin())
+	if earlier := c.record.Run.Origin; !earlier.Started.IsZero() && earlier.Settings.Network != c.settings.Network {
+		return nil, fmt.Errorf("the stored crawl is of the network %q, and not %q; start a new one", earlier.Settings.Network, c.settings.Network)
+	}
+	c.witnesses = c.findWitnesses()
+	started := time.Now().UTC().Truncate(time.Second)
+	c.record.Begin(report.Origin{Started: started, Version: version.String(), Bootstrap: c.Bootstrap, Settings: c.settings})
 	c.observers = newObservers(c.record, &c.Config)
 	return c, nil
 }
 
-// pace puts the source behind the rate limit, and the watch on the path.
-func (c *crawl) pace(source pace.Source, now time.Time) *pace.Queue {
+// newQueue puts the source behind the rate limit, and the watch on the path.
+func (c *crawl) newQueue(source *scheduler, now time.Time) Queue {
 	status := &c.observers.status
-	q := pace.New(source, pace.Config{
-		Config: watch.Config{
-			Timeout: min(cmp.Or(c.ConnectTimeout, c.Timeout), c.Timeout), Patience: c.Patience,
-			Log: c.Log, Changed: status.setOutages, Source: c.Source, Probe: c.Probe, Sleep: c.sleep,
-		},
-		Rate: pace.NewRate(c.rate()), Sockets: c.task.Sockets, Own: pace.OwnAddresses(c.Source), Load: &status.load,
-		Backlog: c.observers.backlog,
-	}, now)
-	for _, r := range c.greeted {
-		q.Resume(r)
-	}
-	if !c.Engine.Traits().Remote {
-		for _, addr := range c.task.Witnesses {
+	q := Queue{source: source, Witnesses: c.witnesses, Pacer: engine.NewPacer(source, engine.Config{
+		Settings: c.settings, Protocol: c.Protocol, Budget: c.budget, Limiter: engine.NewRate(c.rate()), Log: c.Log,
+		Load: &status.load, Backlog: c.observers.backlog, Outages: status.setOutages, Probe: c.Probe, Sleep: c.sleep,
+	}, now)}
+	if !c.settings.Cluster {
+		for _, addr := range q.Witnesses {
 			q.Vouch(addr, now)
 		}
 	}
 	return q
 }
 
-// witnesses returns some nodes of each zone that answered earlier runs. A run
+// findWitnesses returns some nodes of each zone that answered earlier runs. A run
 // that begins in an outage needs them to tell.
-func (c *crawl) witnesses() (addrs []netip.AddrPort) {
+func (c *crawl) findWitnesses() (addrs []netip.AddrPort) {
 	var counts [watch.Zones]int
 	add := func(addr netip.AddrPort) {
 		if z := watch.ZoneOf(addr); counts[z] < watch.Witnesses && c.Policy.Allows(addr.Addr()) {
@@ -158,7 +153,7 @@ func (c *crawl) witnesses() (addrs []netip.AddrPort) {
 			addrs = append(addrs, addr)
 		}
 	}
-	for _, r := range c.greeted {
+	for _, r := range c.unfinished {
 		add(r.Addr)
 	}
 	index := c.record.Index()

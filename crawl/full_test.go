@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/internal/engine/reactor"
+	"github.com/netcrawl/netcrawl/engine/reactor"
 )
 
 const listHeader = "HTTP/1.1 200 OK\r\nContent-Type: application/x-gnutella-packets\r\n"

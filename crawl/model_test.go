@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/gnutella"
-	"github.com/netcrawl/netcrawl/internal/engine"
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // model is a network, the path to it and an engine, all on the clock of
@@ -213,12 +213,11 @@ func (m *model) probe(ctx context.Context, addr netip.AddrPort) error {
 
 func (*model) Traits() crawl.Traits { return crawl.Traits{Name: "model"} }
 
-func (m *model) Run(ctx context.Context, queue crawl.Queue, task crawl.Task) error {
-	plan := &engine.Plan{Path: queue, Crawler: gnutella.NewCrawler(task.Agent, task.Full), Timeout: task.Timeout}
+func (m *model) Run(ctx context.Context, queue crawl.Queue) error {
 	var (
 		visiting sync.WaitGroup
 		queueMu  sync.Mutex
-		free     = task.Sockets
+		free     = queue.Budget
 	)
 	locked := func(do func()) {
 		queueMu.Lock()
@@ -229,19 +228,19 @@ func (m *model) Run(ctx context.Context, queue crawl.Queue, task crawl.Task) err
 	for drained := false; !drained && ctx.Err() == nil; m.sleep(ctx, time.Now().Add(10*time.Millisecond)) {
 		locked(func() {
 			for ; free > 0; free-- {
-				addr, _ := queue.Next(time.Now())
-				if !addr.IsValid() {
+				job, _ := queue.Next(time.Now())
+				if !job.Addr.IsValid() {
 					break
 				}
-				v := plan.Visit(addr, queue.Answered(addr), time.Now())
+				v := queue.Begin(job, time.Now())
 				visiting.Go(func() {
 					for v.Advance(time.Now()) {
-						if v.Exchange.Announce {
-							locked(func() { queue.Greeted(time.Now(), v.Result()) })
+						if v.HasNews() {
+							locked(func() { v.Announce(time.Now()) })
 						}
-						m.exchange(ctx, &v, queue)
+						m.exchange(ctx, &v, queue.Pacer)
 					}
-					locked(func() { queue.Finish(time.Now(), v.Result()); free++ })
+					locked(func() { v.Finish(time.Now()); free++ })
 				})
 			}
 			drained = queue.Drained()
@@ -250,10 +249,11 @@ func (m *model) Run(ctx context.Context, queue crawl.Queue, task crawl.Task) err
 	return nil
 }
 
-func (m *model) exchange(ctx context.Context, v *engine.Visit, path engine.Path) {
-	addr, dialled := v.Result().Addr, time.Now()
+func (m *model) exchange(ctx context.Context, v *engine.Visit, path *engine.Pacer) {
+	addr, dialled := v.Addr, time.Now()
 	s := m.servents[number(addr)]
-	if v.Exchange.Route == engine.NewUDP {
+	if v.Exchange.Route == node.Datagram {
+		v.Dial(dialled)
 		b := m.broken(addr, dialled)
 		if b != nil && b.err != nil {
 			v.Fail(b.err, false)
@@ -265,7 +265,7 @@ func (m *model) exchange(ctx context.Context, v *engine.Visit, path engine.Path)
 			return
 		}
 		pong := binary.LittleEndian.AppendUint32(make([]byte, 6), 7)
-		v.Receive(append(v.Request()[:16], message(0x01, string(pong)+"\x00\x00\x00\x00")[16:]...), nil)
+		v.Receive(append(v.Exchange.Request[:16], message(0x01, string(pong)+"\x00\x00\x00\x00")[16:]...), nil)
 		return
 	}
 	m.count(&m.dials, 1)
@@ -296,15 +296,15 @@ func (m *model) exchange(ctx context.Context, v *engine.Visit, path engine.Path)
 	}
 	switch {
 	case err != nil && v.Exchange.Streamed:
-		v.Decode(iotest.ErrReader(err))
+		v.Decode(engine.NewBudgets(ctx, path), iotest.ErrReader(err))
 	case err != nil:
 		v.Fail(err, true)
 	case s.fate == closes:
 		v.Fail(io.EOF, true)
 	case v.Exchange.Streamed:
-		v.Decode(strings.NewReader(reply))
+		v.Decode(engine.NewBudgets(ctx, path), strings.NewReader(reply))
 	default:
-		v.Receive([]byte(reply), new(gnutella.Scratch))
+		v.Receive([]byte(reply), nil)
 	}
 }
 

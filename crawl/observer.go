@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
@@ -39,10 +39,8 @@ type Counter interface {
 // updates give links by ID, and have no address lists.
 type Store interface {
 	Observer
-	// Load returns what earlier runs found, less the visits that are to be made again.
-	// Of those, greeted holds the untried results that have a share: an outage cut
-	// them short after the handshake, which need not be repeated.
-	Load(report.Options) (record *report.Crawl, greeted []node.Result, err error)
+	// Load returns what earlier runs found, and the visits that they left at a checkpoint.
+	Load(report.Options) (record *report.Crawl, unfinished []*node.Result, err error)
 }
 
 // OnResult is an observer that is called with the result of each visit, one at
@@ -77,12 +75,12 @@ func (r recorder) Observe(u *report.Update) error {
 
 // status is the part of an update that is not an event.
 type status struct {
-	load          pace.Load
-	outages       atomic.Pointer[[]report.Outage]
-	remoteOutages atomic.Pointer[[]report.Outage]
+	load    engine.Load
+	outages atomic.Pointer[[]node.Outage]
+	remote  atomic.Pointer[Trouble]
 }
 
-func (s *status) setOutages(outages []report.Outage) { s.outages.Store(&outages) }
+func (s *status) setOutages(outages []node.Outage) { s.outages.Store(&outages) }
 
 func (s *status) fill(u *report.Update) {
 	u.Queued, u.Active = s.load.Get()
@@ -90,8 +88,8 @@ func (s *status) fill(u *report.Update) {
 	if outages := s.outages.Load(); outages != nil {
 		u.Outages = *outages
 	}
-	if remote := s.remoteOutages.Load(); remote != nil {
-		u.Outages = slices.Concat(u.Outages, *remote)
+	if remote := s.remote.Load(); remote != nil {
+		u.Outages = slices.Concat(u.Outages, remote.Outages)
 	}
 }
 
@@ -104,20 +102,20 @@ type observers struct {
 
 func newObservers(record *report.Crawl, config *Config) *observers {
 	o := new(observers)
-	add := func(observer Observer, limit report.Limit) *relay {
+	add := func(observer Observer, limit node.Limit) *relay {
 		r := newRelay(observer, limit, &o.status)
 		_, counter := observer.(Counter)
-		r.lists = !counter && limit == report.LimitOutput
+		r.lists = !counter && limit == node.LimitOutput
 		r.direct = counter && !config.Report.Full // file lists are too long to count there
 		o.relays = append(o.relays, r)
 		return r
 	}
-	add(recorder{record}, report.LimitCPU)
+	add(recorder{record}, node.LimitCPU)
 	if config.Store != nil {
-		o.store = add(config.Store, report.LimitDisk)
+		o.store = add(config.Store, node.LimitDisk)
 	}
 	for _, observer := range config.Observers {
-		add(observer, report.LimitOutput)
+		add(observer, node.LimitOutput)
 	}
 	return o
 }
@@ -151,17 +149,17 @@ func (o *observers) visited(now time.Time, v report.Visit) {
 }
 
 // wait names an observer that is too far behind for dialling to go on.
-func (o *observers) wait(now time.Time) (_ pace.Wait, behind bool) {
+func (o *observers) wait(now time.Time) (_ engine.Wait, behind bool) {
 	for _, r := range o.relays {
 		if r.behind(now) {
-			return pace.Wait{Until: now.Add(catchUpPause), On: r.limit}, true
+			return engine.Wait{Until: now.Add(catchUpPause), On: r.limit}, true
 		}
 	}
-	return pace.Wait{}, false
+	return engine.Wait{}, false
 }
 
 // backlog names an observer whose next batch is too heavy. Any goroutine may call it.
-func (o *observers) backlog() report.Limit {
+func (o *observers) backlog() node.Limit {
 	for _, r := range o.relays {
 		if r.overweight() {
 			return r.limit
@@ -185,7 +183,7 @@ func (o *observers) settle() error {
 	}
 	var err error
 	for _, r := range o.relays {
-		if r.limit != report.LimitOutput {
+		if r.limit != node.LimitOutput {
 			<-r.done
 		}
 		err = cmp.Or(err, r.failure())

@@ -17,6 +17,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/internal/store"
+	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
 
@@ -294,7 +295,7 @@ func TestLastingOutageLeavesNodesUntriedAndResumeFinishes(t *testing.T) {
 			limit(&limited)
 			for run := range 2 { // the second begins in the outage
 				record, err := m.runStored(t, path, limited, run > 0, false)
-				if s := record.Summary(); !errors.Is(err, crawl.ErrOutage) || !strings.Contains(err.Error(), name) || s.Limit != report.LimitOutage {
+				if s := record.Summary(); !errors.Is(err, crawl.ErrOutage) || !strings.Contains(err.Error(), name) || s.Limit != node.LimitOutage {
 					t.Errorf("got %v, with the limit %q", err, s.Limit)
 				}
 				m.expectTruth(t, record, true)

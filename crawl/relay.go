@@ -30,9 +30,9 @@ const (
 // that of one observer.
 type relay struct {
 	observer Observer
-	limit    report.Limit // what the summary blames if it holds the crawl back
-	lists    bool         // the observer gets address lists
-	direct   bool         // it gets each event at once, with mu held
+	limit    node.Limit // what the summary blames if it holds the crawl back
+	lists    bool       // the observer gets address lists
+	direct   bool       // it gets each event at once, with mu held
 	status   *status
 
 	heavy   chan struct{} // asks for a delivery now
@@ -55,7 +55,7 @@ type batch struct {
 	since   time.Time // of the first event
 }
 
-func newRelay(observer Observer, limit report.Limit, status *status) *relay {
+func newRelay(observer Observer, limit node.Limit, status *status) *relay {
 	return &relay{
 		observer: observer, limit: limit, status: status, pending: new(batch),
 		heavy: make(chan struct{}, 1), closing: make(chan struct{}), done: make(chan struct{}),

@@ -5,30 +5,40 @@ import (
 	"slices"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
 
 // scheduler joins the frontier to the observers: addresses come out of the one,
-// and results go to both. It is a pace.Source, and runs on the engine's goroutine.
+// and results go to both. It is an engine.Queue, and runs on the engine's goroutine.
 type scheduler struct {
-	index     *node.Index
-	servents  *node.Servents
-	frontier  *frontier.Frontier
-	observers *observers
+	index      *node.Index
+	servents   *gnutella.Servents
+	frontier   *frontier.Frontier
+	observers  *observers
+	peerRole   node.Role
+	unfinished map[netip.AddrPort]*node.Result // by earlier runs
 
-	origin    time.Time // when the crawl would have begun, had it never paused
-	now       time.Time // as of the result in hand
-	cutLists  int       // by the crawl's end
-	recounted int       // mentions that were dropped at a greeting, and are again with its result
-	ids       []node.ID // scratch
+	origin   time.Time // when the crawl would have begun, had it never paused
+	now      time.Time // as of the result in hand
+	cutLists int       // by the crawl's end
+	dropped  int       // mentions of nodes beyond MaxNodes
+	ids      []node.ID // scratch
 }
 
 // newScheduler carries on from whatever the record holds.
-func newScheduler(config *Config, record *report.Crawl, observers *observers, now time.Time) *scheduler {
+func newScheduler(config *Config, record *report.Crawl, unfinished []*node.Result, observers *observers, now time.Time) *scheduler {
 	s := &scheduler{index: record.Index(), servents: record.Servents(), observers: observers, origin: now.Add(-record.Run.Elapsed), now: now}
+	if config.Protocol.Network().Tiered {
+		s.peerRole = node.Ultrapeer
+	}
+	s.unfinished = map[netip.AddrPort]*node.Result{}
+	for _, r := range unfinished {
+		s.unfinished[r.Addr] = r
+	}
 	s.frontier = frontier.New(s.index, frontier.Config{
 		Policy: config.Policy, PerIP: config.perIP(), MaxNodes: max(config.MaxNodes, 0), SkipLeaves: config.SkipLeaves,
 		Changed: s.heard,
@@ -40,7 +50,9 @@ func newScheduler(config *Config, record *report.Crawl, observers *observers, no
 		s.frontier.Restore(record.ListedAs(id), last, skippedBefore && last == node.Queued)
 	}
 	for _, seed := range config.Seeds {
-		s.frontier.Seed(seed...)
+		if !s.frontier.Seed(seed...) {
+			s.dropped++
+		}
 	}
 	return s
 }
@@ -55,25 +67,26 @@ func (s *scheduler) heard(id node.ID, role node.Role, untried node.Outcome) {
 	s.observers.heard(s.now, report.Hearsay{ID: id, Addr: s.index.Addr(id), Role: role, Untried: untried, At: s.now.Sub(s.origin)})
 }
 
-func (s *scheduler) Next(now time.Time) (netip.AddrPort, pace.Wait) {
+func (s *scheduler) Next(now time.Time) (engine.Job, engine.Wait) {
 	if wait, behind := s.observers.wait(now); behind {
-		return netip.AddrPort{}, wait
+		return engine.Job{}, wait
 	}
 	addr, ok := s.frontier.Next()
 	if !ok && s.frontier.Waiting() > 0 {
-		return addr, pace.Wait{On: report.LimitPerIP}
+		return engine.Job{}, engine.Wait{On: node.LimitPerIP}
 	}
-	return addr, pace.Wait{On: report.LimitSockets}
+	return s.job(addr), engine.Wait{On: node.LimitSockets}
 }
 
-// Greeted takes the neighbours of a node that is about to be browsed, so that
-// they need not wait for that. A servent is browsed at one of its addresses only.
-func (s *scheduler) Greeted(now time.Time, r *node.Result) (browse bool) {
+func (s *scheduler) job(addr netip.AddrPort) engine.Job {
+	return engine.Job{Addr: addr, Known: s.unfinished[addr]}
+}
+
+// Announce takes the node's neighbours. A servent is browsed at one of its addresses only.
+func (s *scheduler) Announce(now time.Time, r *node.Result, _ node.Checkpoint) (goOn bool) {
 	s.now = now
-	before := s.frontier.Dropped()
 	id, numbered := s.number(r.Addr)
 	peers, leaves := s.addNeighbours(r)
-	s.recounted += s.frontier.Dropped() - before
 	return !numbered || s.match(id, r, peers, leaves)
 }
 
@@ -94,9 +107,6 @@ func (s *scheduler) match(id node.ID, r *node.Result, peers, leaves []node.ID) (
 	return s.servents.ClaimFiles(id)
 }
 
-// droppedMentions returns how often a node was named and ignored because of MaxNodes.
-func (s *scheduler) droppedMentions() int { return s.frontier.Dropped() - s.recounted }
-
 func (s *scheduler) Finish(now time.Time, r *node.Result) {
 	s.now = now
 	id, isNode := s.frontier.Done(r.Addr, r.Outcome.Connected() || r.Outcome == node.Interrupted)
@@ -105,10 +115,9 @@ func (s *scheduler) Finish(now time.Time, r *node.Result) {
 	}
 	v := report.Visit{Result: r, ID: id, Start: max(now.Sub(s.origin)-r.Elapsed, 0), Seen: now}
 	v.PeerIDs, v.LeafIDs = s.addNeighbours(r)
-	ownsFiles := s.match(id, r, v.PeerIDs, v.LeafIDs)
-	if r.Share != nil && !ownsFiles { // a cluster's worker could not know
-		r.Share = nil
-		r.Resume()
+	s.dropped += len(r.Peers) + len(r.Leaves) + len(r.Hints) - len(s.ids)
+	if ownsFiles := s.match(id, r, v.PeerIDs, v.LeafIDs); !ownsFiles {
+		r.Share = nil // a cluster's worker could not know
 	}
 	if twin, paired := s.servents.Twin(id); paired {
 		v.Twin, v.TwinID = s.index.Addr(twin), twin
@@ -117,21 +126,21 @@ func (s *scheduler) Finish(now time.Time, r *node.Result) {
 		s.cutLists++
 	}
 	if len(v.PeerIDs) < len(r.Peers) || len(v.LeafIDs) < len(r.Leaves) {
-		r.Peers = slices.DeleteFunc(r.Peers, s.dropped)
-		r.Leaves = slices.DeleteFunc(r.Leaves, s.dropped)
+		r.Peers = slices.DeleteFunc(r.Peers, s.isDropped)
+		r.Leaves = slices.DeleteFunc(r.Leaves, s.isDropped)
 	}
 	s.observers.visited(now, v)
 }
 
-// dropped reports whether a listed address was ignored because of MaxNodes.
-func (s *scheduler) dropped(addr netip.AddrPort) bool {
+// isDropped reports whether a listed address was ignored because of MaxNodes.
+func (s *scheduler) isDropped(addr netip.AddrPort) bool {
 	_, known := s.index.Lookup(addr)
 	return !known
 }
 
 // addNeighbours returns IDs that are valid until it is called again.
 func (s *scheduler) addNeighbours(r *node.Result) (peers, leaves []node.ID) {
-	s.ids = s.frontier.Add(s.ids[:0], r.Peers, node.Ultrapeer)
+	s.ids = s.frontier.Add(s.ids[:0], r.Peers, s.peerRole)
 	peerCount := len(s.ids)
 	s.ids = s.frontier.Add(s.ids, r.Leaves, node.Leaf)
 	linkCount := len(s.ids)
@@ -139,6 +148,6 @@ func (s *scheduler) addNeighbours(r *node.Result) (peers, leaves []node.ID) {
 	return s.ids[:peerCount], s.ids[peerCount:linkCount]
 }
 
-func (s *scheduler) Counts() (waiting, out int) { return s.frontier.Waiting(), s.frontier.Active() }
+func (s *scheduler) Len() (waiting, out int) { return s.frontier.Waiting(), s.frontier.Active() }
 
 func (s *scheduler) Drained() bool { return s.frontier.Waiting() == 0 && s.frontier.Active() == 0 }

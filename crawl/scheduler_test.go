@@ -22,9 +22,10 @@ type pretence func(netip.AddrPort) node.Result
 
 func (pretence) Traits() crawl.Traits { return crawl.Traits{Name: "pretence"} }
 
-func (visit pretence) Run(ctx context.Context, queue crawl.Queue, _ crawl.Task) error {
+func (visit pretence) Run(ctx context.Context, queue crawl.Queue) error {
 	for !queue.Drained() && ctx.Err() == nil {
-		addr, retry := queue.Next(time.Now())
+		job, retry := queue.Next(time.Now())
+		addr := job.Addr
 		if !addr.IsValid() && retry.IsZero() {
 			return errors.New("the crawl is stuck")
 		}

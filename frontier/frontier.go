@@ -47,7 +47,7 @@ type Frontier struct {
 	names  [][]netip.AddrPort                  // the untried addresses of each bootstrap name
 	trials map[netip.AddrPort][]netip.AddrPort // the ones being tried, and those to try next
 
-	waiting, active, dropped int
+	waiting, active int
 }
 
 type entry struct {
@@ -88,7 +88,8 @@ func New(index *node.Index, config Config) *Frontier {
 // Seed adds one bootstrap node. Several addresses are those of one name: they
 // are tried in turn, and only the one that connects, or else the last, is a node.
 // A name that comes to an address already known is taken to be that node.
-func (f *Frontier) Seed(addrs ...netip.AddrPort) {
+// It reports false if MaxNodes leaves the node out.
+func (f *Frontier) Seed(addrs ...netip.AddrPort) bool {
 	var allowed []netip.AddrPort
 	for _, addr := range addrs {
 		if f.config.Policy.Allows(addr.Addr()) && !slices.Contains(allowed, addr) {
@@ -97,16 +98,17 @@ func (f *Frontier) Seed(addrs ...netip.AddrPort) {
 	}
 	switch len(allowed) {
 	case 0:
-		f.Add(nil, addrs[:min(len(addrs), 1)], node.RoleUnknown)
+		return len(addrs) == 0 || len(f.Add(nil, addrs[:1], node.RoleUnknown)) > 0
 	case 1:
-		f.Add(nil, allowed, node.RoleUnknown)
-	default:
-		f.names = append(f.names, allowed)
-		f.waiting++
+		return len(f.Add(nil, allowed, node.RoleUnknown)) > 0
 	}
+	f.names = append(f.names, allowed)
+	f.waiting++
+	return true
 }
 
 // Add notes that addrs were listed in the given role, and appends their IDs to ids.
+// Those beyond MaxNodes get none.
 func (f *Frontier) Add(ids []node.ID, addrs []netip.AddrPort, role node.Role) []node.ID {
 	f.index.Prefetch(addrs)
 	first := len(ids)
@@ -115,7 +117,6 @@ func (f *Frontier) Add(ids []node.ID, addrs []netip.AddrPort, role node.Role) []
 		switch {
 		case known:
 		case f.config.MaxNodes > 0 && f.index.Len() >= f.config.MaxNodes:
-			f.dropped++
 			continue
 		default:
 			id = f.admit(addr, role)
@@ -210,8 +211,8 @@ func (f *Frontier) enqueue(id node.ID, first bool) {
 	}
 }
 
-// Next hands out a node, which must come back through [Frontier.Done] or
-// [Frontier.Requeue]. It reports false if none may be dialled just now.
+// Next hands out a node, which must come back through [Frontier.Done].
+// It reports false if none may be dialled just now.
 func (f *Frontier) Next() (netip.AddrPort, bool) {
 	for {
 		i := slices.IndexFunc(f.names, func(addrs []netip.AddrPort) bool { return !f.atCap(addrs[0].Addr()) })
@@ -332,24 +333,8 @@ func (f *Frontier) Done(addr netip.AddrPort, connected bool) (node.ID, bool) {
 	return id, known
 }
 
-// Requeue takes back a node that could not be dialled, through no fault of its own.
-func (f *Frontier) Requeue(addr netip.AddrPort) {
-	f.end(addr)
-	f.waiting++
-	rest := f.trials[addr]
-	delete(f.trials, addr)
-	if id, known := f.index.Lookup(addr); known {
-		f.enqueue(id, f.entries[id].role != node.Leaf)
-	} else {
-		f.names = append(f.names, append([]netip.AddrPort{addr}, rest...))
-	}
-}
-
 // Waiting returns the number of nodes that are still to be handed out.
 func (f *Frontier) Waiting() int { return f.waiting }
 
 // Active returns the number of nodes that were handed out and are not back.
 func (f *Frontier) Active() int { return f.active }
-
-// Dropped returns how often an address was ignored because of MaxNodes.
-func (f *Frontier) Dropped() int { return f.dropped }

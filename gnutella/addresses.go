@@ -10,9 +10,9 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// Scratch is the working memory for reading one reply. Visits that take turns
-// can share one, and then allocate nothing. The zero value is ready for use.
-type Scratch struct {
+// scratch is the working memory for reading one reply. Visits borrow one from
+// their protocol, and so allocate nothing. The zero value is ready for use.
+type scratch struct {
 	peers, leaves, hints [][]byte // the values of the headers that list them
 
 	addrs []netip.AddrPort
@@ -26,7 +26,7 @@ type Scratch struct {
 
 const seenBits = 11 // twice maxAddresses
 
-func (s *Scratch) reset() {
+func (s *scratch) reset() {
 	s.peers, s.leaves, s.hints, s.addrs = s.peers[:0], s.leaves[:0], s.hints[:0], s.addrs[:0]
 	clear(s.seen[:])
 	if s.seed == 0 {
@@ -35,7 +35,7 @@ func (s *Scratch) reset() {
 }
 
 // take returns the addresses in values that are usable and new to this reply.
-func (s *Scratch) take(values [][]byte, self netip.AddrPort) []netip.AddrPort {
+func (s *scratch) take(values [][]byte, self netip.AddrPort) []netip.AddrPort {
 	start := len(s.addrs)
 	for _, list := range values {
 		for len(list) > 0 && len(s.addrs) < maxAddresses {
@@ -50,7 +50,7 @@ func (s *Scratch) take(values [][]byte, self netip.AddrPort) []netip.AddrPort {
 }
 
 // since returns the addresses added after the first start of them.
-func (s *Scratch) since(start int) []netip.AddrPort {
+func (s *scratch) since(start int) []netip.AddrPort {
 	if start == len(s.addrs) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (s *Scratch) since(start int) []netip.AddrPort {
 }
 
 // add keeps addr unless it has no port, is a repeat, or is one too many.
-func (s *Scratch) add(addr netip.AddrPort) {
+func (s *scratch) add(addr netip.AddrPort) {
 	if addr.Port() == 0 || len(s.addrs) == maxAddresses {
 		return
 	}
@@ -74,7 +74,7 @@ func (s *Scratch) add(addr netip.AddrPort) {
 
 // home returns where the search for addr begins. Strangers choose the
 // addresses, so each part meets the seed before it meets another part.
-func (s *Scratch) home(addr netip.AddrPort) uint64 {
+func (s *scratch) home(addr netip.AddrPort) uint64 {
 	ip := addr.Addr().As16()
 	hi, lo := bits.Mul64(binary.BigEndian.Uint64(ip[:])^s.seed, binary.BigEndian.Uint64(ip[8:])+s.seed)
 	return (hi ^ lo + uint64(addr.Port())) * s.seed >> (64 - seenBits)

@@ -35,7 +35,7 @@ func randomAddr(rng *rand.Rand) string {
 	return text[:i] + string(damage[rng.IntN(len(damage))]) + text[i+rng.IntN(2):]
 }
 
-func checkAgainstNetip(t *testing.T, s *Scratch, list string) {
+func checkAgainstNetip(t *testing.T, s *scratch, list string) {
 	t.Helper()
 	s.reset()
 	got, want := s.take([][]byte{[]byte(list)}, netip.AddrPort{}), slowAddrs(map[netip.AddrPort]bool{}, list)
@@ -58,7 +58,7 @@ func checkUsable(t *testing.T, list []netip.AddrPort, own netip.AddrPort) {
 
 func TestAddressesReadAsNetipReadsThem(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	var s Scratch
+	var s scratch
 	for range 2000 {
 		list := make([]string, rng.IntN(20))
 		for i := range list {
@@ -69,7 +69,7 @@ func TestAddressesReadAsNetipReadsThem(t *testing.T) {
 }
 
 func TestPortCannotBeChosenToCancelAnAddressInTheHash(t *testing.T) {
-	s := Scratch{seed: 0x9e3779b97f4a7c15}
+	s := scratch{seed: 0x9e3779b97f4a7c15}
 	homes := map[uint64]bool{}
 	for i := 1; i <= maxAddresses; i++ {
 		homes[s.home(netip.MustParseAddrPort(fmt.Sprintf("[2001:db8:0:0:%x::1]:%d", 0xffff-i, i)))] = true
@@ -81,5 +81,5 @@ func TestPortCannotBeChosenToCancelAnAddressInTheHash(t *testing.T) {
 
 func FuzzAddresses(f *testing.F) {
 	f.Add(u1 + ", " + l2 + ",,[::ffff:1.2.3.4]:5 01.2.3.4:65536\t[fe80::1%z]:1")
-	f.Fuzz(func(t *testing.T, list string) { checkAgainstNetip(t, new(Scratch), list) })
+	f.Fuzz(func(t *testing.T, list string) { checkAgainstNetip(t, new(scratch), list) })
 }

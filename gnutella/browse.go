@@ -43,9 +43,9 @@ type fileList struct {
 }
 
 // readFileList reads the answer to a browse request.
-func readFileList(r io.Reader, meter Meter) *fileList {
+func readFileList(wire *wireReader) *fileList {
 	list := new(fileList)
-	wire := &wireReader{r: r, left: maxHTTPHeader, meter: meter}
+	wire.left = maxHTTPHeader
 	resp, err := http.ReadResponse(bufio.NewReader(wire), nil) //nolint:bodyclose // Closing would read an endless body to its end.
 	if err != nil {
 		list.Outcome = node.BrowseMalformed

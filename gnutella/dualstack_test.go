@@ -71,7 +71,7 @@ func TestCapturedDualStackBrowsesListTheSameFile(t *testing.T) {
 }
 
 func TestCapturedAnswerWithMinutesGivesAgentAndNeighbours(t *testing.T) {
-	datagram, scratch := capture(t, "gtkg-udp-crawl-minutes.bin"), new(Scratch)
+	datagram, scratch := capture(t, "gtkg-udp-crawl-minutes.bin"), new(scratch)
 	got, ok := answer(u2, datagram, scratch)
 	if !ok || got.Agent != gtkg || got.LiveSince != 0 || !slices.Equal(got.Peers, addrs("203.0.113.13:6346", dualFour, "203.0.113.31:6348")) ||
 		!slices.Equal(got.Leaves, addrs("203.0.113.24:7000", "203.0.113.23:6346", "203.0.113.21:6346", "203.0.113.32:6349")) {

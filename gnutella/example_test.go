@@ -14,7 +14,7 @@ func Example() {
 	visit := crawler.Visit(netip.MustParseAddrPort("192.0.2.1:6346"))
 
 	// An engine sends visit.Request(), and passes on whatever each read returns.
-	var scratch gnutella.Scratch
+	var scratch gnutella.scratch
 	visit.Receive([]byte("GNUTELLA/0.6 593 Hi\r\nUser-Agent: LimeWire/5.6.2\r\nPeers: 192.0."), &scratch)
 	visit.Receive([]byte("2.2:6346\r\nLeaves: 192.0.2.3:6346\r\n\r\n"), &scratch)
 
@@ -29,7 +29,7 @@ func ExampleVisit() {
 	for visit.Step() != gnutella.Done {
 		switch visit.Step() {
 		case gnutella.Greet:
-			visit.Receive([]byte("GNUTELLA/0.6 200 OK\r\nPeers: 192.0.2.2:6346\r\n\r\n"), new(gnutella.Scratch))
+			visit.Receive([]byte("GNUTELLA/0.6 200 OK\r\nPeers: 192.0.2.2:6346\r\n\r\n"), new(gnutella.scratch))
 		case gnutella.Browse:
 			visit.Decode(strings.NewReader("HTTP/1.1 403 Browse Host Disabled\r\n\r\n"))
 		default:

@@ -119,7 +119,7 @@ func (e *endless) Read(p []byte) (int, error) {
 // read buffer after each call.
 func greet(addr string, pieces ...[]byte) *Visit {
 	v := NewCrawler("test/1", false).Visit(netip.MustParseAddrPort(addr))
-	var scratch Scratch
+	var scratch scratch
 	for i, piece := range pieces {
 		buffer := slices.Clone(piece)
 		ended := v.Receive(buffer, &scratch)
@@ -135,7 +135,7 @@ func greet(addr string, pieces ...[]byte) *Visit {
 // browsing returns a visit that has reached Browse.
 func browsing(c *Crawler) *Visit {
 	v := c.Visit(netip.MustParseAddrPort(self))
-	v.Receive([]byte(okLine+"Peers:\r\n\r\n"), new(Scratch))
+	v.Receive([]byte(okLine+"Peers:\r\n\r\n"), new(scratch))
 	return &v
 }
 

@@ -11,23 +11,21 @@ import (
 // maxGathered is how much of a stream is worth decoding whatever it says.
 const maxGathered = 4 << 10
 
-// Gather keeps the first bytes of Listen or Browse, so that an engine need not
-// block in [Visit.Decode] on a node that says next to nothing. It reports whether
-// it is time to decode. If the connection ends first, Decode is still needed,
-// unless nothing is [Visit.Pending].
-func (v *Visit) Gather(p []byte) (ready bool) {
+// gather keeps the first bytes of a stream, so that an engine need not block on a
+// node that says next to nothing. It reports whether it is time to decode.
+func (v *visit) gather(p []byte) (ready bool) {
 	v.pending = append(v.pending, p...)
 	switch {
 	case len(v.pending) >= maxGathered:
 		return true
-	case v.step == Listen:
+	case v.step == listen:
 		return !v.deflate && holdsBye(v.pending)
 	}
 	return browseAnswered(v.pending)
 }
 
-// Pending returns how many bytes the visit keeps of an answer that it has yet to read.
-func (v *Visit) Pending() int { return len(v.pending) }
+// Gathered implements node.Decoder.
+func (v *visit) Gathered() bool { return len(v.pending) > 0 }
 
 func holdsBye(stream []byte) bool {
 	for {

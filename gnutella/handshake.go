@@ -9,12 +9,12 @@ import (
 
 // Our limits on a handshake reply. Real ones stop near 8 KiB and 350 addresses.
 const (
-	maxReply     = 128 << 10
-	maxAddresses = 1000
+	maxReply     = node.MaxReply
+	maxAddresses = node.MaxListed
 	maxAgent     = 256
 )
 
-// maxAgents is how many different agents a Scratch remembers.
+// maxAgents is how many different agents a scratch remembers.
 const maxAgents = 1024
 
 const (
@@ -65,12 +65,12 @@ func replyEnd(p []byte, scanned int) int {
 
 // parseReply reads into res the reply in p, whose empty line stops at end. A header
 // that makes no sense is skipped; only a bad status line fails the node.
-func (c *Crawler) parseReply(p []byte, end int, res *node.Result, scratch *Scratch) reply {
+func (s *scratch) parseReply(p []byte, end int, res *node.Result, keepHeaders bool) reply {
 	status, headers, _ := bytes.Cut(p[:end], []byte("\n"))
 	code, text, ok := parseStatus(status)
 	if !ok {
 		res.Outcome = node.Malformed
-		res.Remarks = scratch.detail(status)
+		res.Remarks = s.detail(status)
 		return reply{}
 	}
 	res.Code = code
@@ -78,19 +78,19 @@ func (c *Crawler) parseReply(p []byte, end int, res *node.Result, scratch *Scrat
 	headers = lateHeaders(text, headers, p[end:])
 
 	var r reply
-	scratch.reset()
+	s.reset()
 	for block := headers; len(block) > 0; {
 		var name, value []byte
 		name, value, block = nextHeader(block)
 		switch {
 		case equalFold(name, "Peers"):
-			scratch.peers = append(scratch.peers, value)
+			s.peers = append(s.peers, value)
 		case equalFold(name, "Leaves"):
-			scratch.leaves = append(scratch.leaves, value)
+			s.leaves = append(s.leaves, value)
 		case equalFold(name, "X-Try-Ultrapeers"), equalFold(name, "X-Try"):
-			scratch.hints = append(scratch.hints, value)
+			s.hints = append(s.hints, value)
 		case equalFold(name, "User-Agent") && res.Agent == "":
-			res.Agent = scratch.agent(unfold(value))
+			res.Agent = s.agent(unfold(value))
 		case equalFold(name, "X-Ultrapeer") && equalFold(value, "true"):
 			res.Role = node.Ultrapeer
 		case equalFold(name, "X-Ultrapeer") && equalFold(value, "false"):
@@ -101,15 +101,15 @@ func (c *Crawler) parseReply(p []byte, end int, res *node.Result, scratch *Scrat
 			r.deflate = equalFold(value, "deflate")
 		}
 	}
-	res.Peers = scratch.take(scratch.peers, res.Addr)
-	res.Leaves = scratch.take(scratch.leaves, res.Addr)
-	res.Hints = scratch.take(scratch.hints, res.Addr)
+	res.Peers = s.take(s.peers, res.Addr)
+	res.Leaves = s.take(s.leaves, res.Addr)
+	res.Hints = s.take(s.hints, res.Addr)
 
 	// gtk-gnutella's role shows only in which lists it sends.
 	listed := node.RoleUnknown
-	if len(scratch.leaves) > 0 {
+	if len(s.leaves) > 0 {
 		listed = node.Ultrapeer
-	} else if len(scratch.peers) > 0 {
+	} else if len(s.peers) > 0 {
 		listed = node.Leaf
 	}
 	if res.Role == node.RoleUnknown {
@@ -121,9 +121,9 @@ func (c *Crawler) parseReply(p []byte, end int, res *node.Result, scratch *Scrat
 		r.ordinary = code == 200
 	}
 	if res.Outcome != node.Crawled {
-		res.Remarks = scratch.detail(text)
+		res.Remarks = s.detail(text)
 	}
-	if c.keepHeaders {
+	if keepHeaders {
 		res.Remarks = node.NewRemarks(res.Remarks.Get().Detail, readHeaders(headers))
 	}
 	return r
@@ -174,7 +174,7 @@ func unfold(value []byte) []byte {
 
 // agent returns the text of an agent. Nearly every node repeats one of a few,
 // so remembering them saves an allocation a visit.
-func (s *Scratch) agent(p []byte) string {
+func (s *scratch) agent(p []byte) string {
 	p = p[:min(len(p), maxAgent)]
 	text, ok := s.agents[string(p)]
 	if !ok {

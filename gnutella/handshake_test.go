@@ -157,7 +157,7 @@ func TestAgentIsValidTextOfBoundedLength(t *testing.T) {
 }
 
 func TestRememberedAgentsAreBounded(t *testing.T) {
-	var s Scratch
+	var s scratch
 	for i := range 3 * maxAgents {
 		if want := fmt.Sprint("agent/", i); s.agent([]byte(want)) != want || len(s.agents) > maxAgents {
 			t.Fatalf("%s: wrong, or too many at %d", want, len(s.agents))
@@ -264,7 +264,7 @@ func thirtyAddresses() []byte {
 // minimalVisit returns a function that makes one whole visit, as an engine would.
 func minimalVisit(tb testing.TB, reply []byte) func() {
 	tb.Helper()
-	c, addr, scratch := NewCrawler("test/1", false), netip.MustParseAddrPort(self), new(Scratch)
+	c, addr, scratch := NewCrawler("test/1", false), netip.MustParseAddrPort(self), new(scratch)
 	return func() {
 		v := c.Visit(addr)
 		if !bytes.HasPrefix(v.Request(), []byte("GNUTELLA")) || !v.Receive(reply, scratch) || v.Step() != Done {
@@ -286,7 +286,7 @@ func TestMinimalVisitAllocatesNothing(t *testing.T) {
 }
 
 func TestAnEndlessReplyLeavesNoGarbage(t *testing.T) {
-	c, scratch := NewCrawler("test", false), new(Scratch)
+	c, scratch := NewCrawler("test", false), new(scratch)
 	headers := bytes.Repeat([]byte("X-Padding: more\r\n"), 1000)
 	first := append([]byte(okLine), headers...)
 	allocations := testing.AllocsPerRun(100, func() {
@@ -304,7 +304,7 @@ func TestAnEndlessReplyLeavesNoGarbage(t *testing.T) {
 }
 
 func TestWhatFollowsALongReplyOutlastsItsBuffer(t *testing.T) {
-	c, scratch := NewCrawler("test", false), new(Scratch)
+	c, scratch := NewCrawler("test", false), new(scratch)
 	const after = "the first messages"
 	greet := func(padding string, size, piece int) *Visit {
 		head := okLine + "User-Agent: " + padding + "\r\nX: "

@@ -27,7 +27,7 @@ func (q HostCacheQuery) Hosts(datagram []byte) ([]netip.AddrPort, bool) {
 	if !ok {
 		return nil, false
 	}
-	var found Scratch
+	var found scratch
 	found.reset()
 	p.addPacked(&found, netip.AddrPort{})
 	return found.since(0), true

@@ -2,7 +2,6 @@ package gnutella
 
 import (
 	"io"
-	"math"
 	"unsafe"
 
 	"github.com/netcrawl/netcrawl/node"
@@ -10,22 +9,11 @@ import (
 
 const (
 	// meterEvery is how much of a stream is decoded, or how much memory its
-	// files take, between two calls of a Meter.
+	// files take, between two calls of Spend.
 	meterEvery = 32 << 10
 	// freeWaste is what a stream may carry beside files. Real ones carry a few KiB.
 	freeWaste = 256 << 10
 )
-
-// Cost is what decoding one stream has taken so far.
-type Cost struct {
-	Memory   int64 // the bytes that its files take
-	Wasteful bool  // most of it, and over 256 KiB, has yielded no file
-}
-
-// Meter lets an engine share memory and processors between streams. It is called
-// after each 32 KiB or so, and may block. An error from it ends the stream, as
-// that error from the connection would.
-type Meter func(Cost) error
 
 // wireReader limits a connection's bytes, counts what they cost, and remembers
 // how it ended: net/http reports a header that was cut short as a malformed one.
@@ -34,13 +22,11 @@ type wireReader struct {
 	left int64
 	err  error
 
-	meter     Meter // or nil
+	spend     func(node.Cost) error
 	memory    int64
 	waste     int64 // bytes read and bytes decoded, less a credit for those with files
 	unmetered int64
 }
-
-func unlimited(r io.Reader) *wireReader { return &wireReader{r: r, left: math.MaxInt64} }
 
 func (w *wireReader) Read(p []byte) (n int, err error) {
 	if w.left <= 0 {
@@ -67,11 +53,11 @@ func (w *wireReader) decoded(m message, files []node.File) error {
 	if len(files) > 0 {
 		w.waste -= 4 * size // it was counted twice, and excuses as much again
 	}
-	if w.meter == nil || w.unmetered < meterEvery {
+	if w.unmetered < meterEvery {
 		return nil
 	}
 	w.unmetered = 0
-	err := w.meter(Cost{Memory: w.memory, Wasteful: w.waste > freeWaste})
+	err := w.spend(node.Cost{Memory: w.memory, Wasteful: w.waste > freeWaste})
 	if err != nil {
 		w.err = err
 	}

@@ -49,7 +49,7 @@ func parsePongDatagram(datagram []byte, id messageID) (pong, bool) {
 }
 
 // addPacked adds the hosts in the pong's IPP and IPP6 extensions, except self.
-func (p pong) addPacked(s *Scratch, self netip.AddrPort) {
+func (p pong) addPacked(s *scratch, self netip.AddrPort) {
 	add := func(id string, ipSize int) {
 		entrySize := ipSize + 2 // then the port
 		packed, _, _ := scanGGEP(p.extension, id)
@@ -75,8 +75,8 @@ func listenRequest(id messageID) []byte {
 	return appendMessage(b, newMessageID(), typePing, 2, nil)
 }
 
-// Farewell returns the Bye message that ends the Listen step.
-func Farewell() []byte {
+// farewell returns the Bye message with which we stop listening.
+func farewell() []byte {
 	payload := append(binary.LittleEndian.AppendUint16(nil, 200), "Crawl finished\x00"...)
 	return appendMessage(nil, newMessageID(), typeBye, 1, payload)
 }
@@ -92,7 +92,7 @@ func collectPongs(wire *wireReader, deflate bool, res *node.Result) {
 		}
 		r = inflated
 	}
-	var found Scratch
+	var found scratch
 	found.reset()
 	for _, addr := range res.Hints {
 		found.add(addr)

@@ -19,7 +19,7 @@ func describeStream(t *testing.T, data []byte) (lines []string) {
 	t.Helper()
 	end := replyEnd(data, 0)
 	var r io.Reader = bytes.NewReader(data[end:])
-	if new(Crawler).parseReply(data, end, new(node.Result), new(Scratch)).deflate {
+	if new(Crawler).parseReply(data, end, new(node.Result), new(scratch)).deflate {
 		var err error
 		if r, err = zlib.NewReader(r); err != nil {
 			t.Fatal(err)

@@ -10,12 +10,12 @@ import (
 // maxDetail is our limit on the text of a refusal, or of another protocol's reply.
 const maxDetail = 256
 
-// maxDetails is how many different details a Scratch remembers.
+// maxDetails is how many different details a scratch remembers.
 const maxDetails = 1024
 
 // detail returns remarks that hold the first line of p, or nil if that is empty.
 // Refusals repeat a few texts, so remembering them saves their allocations.
-func (s *Scratch) detail(p []byte) *node.Remarks {
+func (s *scratch) detail(p []byte) *node.Remarks {
 	p = trim(p)
 	p, _, _ = bytes.Cut(p[:min(len(p), maxDetail)], []byte("\n"))
 	remarks, ok := s.details[string(p)]

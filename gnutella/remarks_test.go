@@ -17,7 +17,7 @@ func detailed(text string) *node.Remarks { return node.NewRemarks(text, "") }
 // receive gives the crawler's visit a reply that arrives at once.
 func receive(c *Crawler, reply string) *Visit {
 	v := c.Visit(netip.MustParseAddrPort(self))
-	v.Receive([]byte(reply), new(Scratch))
+	v.Receive([]byte(reply), new(scratch))
 	return &v
 }
 
@@ -68,7 +68,7 @@ func TestDetailIsOneBoundedLineOfValidText(t *testing.T) {
 }
 
 func TestRememberedDetailsAreBounded(t *testing.T) {
-	var s Scratch
+	var s scratch
 	for i := range 3 * maxDetails {
 		if want := fmt.Sprint("Banned for ", i); s.detail([]byte(want)).Detail != want || len(s.details) > maxDetails {
 			t.Fatalf("%s: wrong, or too many at %d", want, len(s.details))

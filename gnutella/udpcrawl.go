@@ -31,38 +31,31 @@ const (
 // maxAgentList is our limit on a reply's agents, inflated: 509 of 128 bytes.
 const maxAgentList = 64 << 10
 
-// Question is the crawler's question in one datagram.
-type Question struct{ id messageID }
-
-// NewQuestion returns a question whose answer will carry serial, and 80 bits
-// that nobody else can guess.
-func NewQuestion(serial uint32) Question {
-	q := Question{newMessageID()}
-	binary.LittleEndian.PutUint32(q.id[:], serial)
-	return q
+// question asks for allNodes of both kinds, and for their agents.
+func question(id messageID) []byte {
+	return appendMessage(nil, id, typeVendor, 1, []byte(crawlerPing+"\xff\xff\x08"))
 }
 
-// Append appends the datagram to b.
-func (q Question) Append(b []byte) []byte {
-	return appendMessage(b, q.id, typeVendor, 1, []byte(crawlerPing+"\xff\xff\x08")) // allNodes twice, flagAgents
-}
-
-// Answers returns the question that a datagram claims to answer, and its serial.
-func Answers(datagram []byte) (q Question, serial uint32, ok bool) {
+// receiveAnswer reports whether the datagram answers the visit's question. If it is
+// damaged, lacks the agent, or may leave neighbours out, the node is still to be greeted.
+func (v *visit) receiveAnswer(datagram []byte) (ended bool) {
 	m, ok := parseDatagram(datagram)
-	if !ok || m.kind != typeVendor || !bytes.HasPrefix(m.payload, []byte(crawlerPong)) {
-		return Question{}, 0, false
+	answer, isPong := bytes.CutPrefix(m.payload, []byte(crawlerPong))
+	if !ok || !isPong || m.id != v.id || m.kind != typeVendor {
+		return false
 	}
-	return Question{m.id}, binary.LittleEndian.Uint32(m.id[:]), true
+	if v.borrow().readAnswer(answer, &v.result) {
+		v.greeted(reply{}, nil)
+	} else {
+		v.giveBack()
+		v.step = greet
+	}
+	return true
 }
 
-// Answered ends Greet with the answer to a [Question], as [Visit.Receive]
-// would with a handshake. If the answer is damaged, lacks the agent, or may
-// leave neighbours out, it reports false and the visit is still to be greeted.
-func (v *Visit) Answered(datagram []byte, scratch *Scratch) bool {
-	m, _ := parseDatagram(datagram)
-	p, ok := bytes.CutPrefix(m.payload, []byte(crawlerPong))
-	if !ok || len(p) < 3 || v.step != Greet {
+// readAnswer reports false, and leaves res alone, unless the answer is as good as a handshake's.
+func (s *scratch) readAnswer(p []byte, res *node.Result) bool {
+	if len(p) < 3 {
 		return false
 	}
 	peers, leaves := int(p[0]), int(p[1])
@@ -79,25 +72,23 @@ func (v *Visit) Answered(datagram []byte, scratch *Scratch) bool {
 	if mayLeaveOut || flags&^(flagMinutes|flagLanguage) != flagAgents || len(p) < (peers+leaves)*entry {
 		return false
 	}
-	agents, ok := scratch.inflater.inflate(p[(peers+leaves)*entry:])
+	agents, ok := s.inflater.inflate(p[(peers+leaves)*entry:])
 	if !ok {
 		return false
 	}
-	res := &v.result
 	res.Outcome = node.Crawled
 	res.Transport = node.UDP
-	res.Agent = scratch.agent(lastAgent(agents))
-	scratch.reset()
-	res.Peers = scratch.takePacked(p[:peers*entry], entry, res.Addr)
-	res.Leaves = scratch.takePacked(p[peers*entry:][:leaves*entry], entry, res.Addr)
+	res.Agent = s.agent(lastAgent(agents))
+	s.reset()
+	res.Peers = s.takePacked(p[:peers*entry], entry, res.Addr)
+	res.Leaves = s.takePacked(p[peers*entry:][:leaves*entry], entry, res.Addr)
 	if leaves > 0 {
 		res.Role = node.Ultrapeer // the datagram tells no more than that
 	}
-	v.greeted(reply{}, nil)
 	return true
 }
 
-func (s *Scratch) takePacked(entries []byte, size int, self netip.AddrPort) []netip.AddrPort {
+func (s *scratch) takePacked(entries []byte, size int, self netip.AddrPort) []netip.AddrPort {
 	start := len(s.addrs)
 	for entry := range slices.Chunk(entries, size) {
 		if addr := packedAddr(entry); addr != self {

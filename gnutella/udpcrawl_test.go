@@ -12,14 +12,14 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-func answer(addr string, datagram []byte, scratch *Scratch) (*node.Result, bool) {
+func answer(addr string, datagram []byte, scratch *scratch) (*node.Result, bool) {
 	v := NewCrawler("test", false).Visit(netip.MustParseAddrPort(addr))
 	ok := v.Answered(datagram, scratch)
 	return v.Result(), ok && v.Step() == Done
 }
 
 func TestCapturedAnswersGiveAgentAndNeighbours(t *testing.T) {
-	var scratch Scratch
+	var scratch scratch
 	for _, c := range []struct {
 		file, addr, agent string
 		peers, leaves     []netip.AddrPort
@@ -54,7 +54,7 @@ func TestAnswerThatLeavesSomethingOutIsLeftToTCP(t *testing.T) {
 		return appendMessage(nil, messageID{}, typeVendor, 1, []byte(crawlerPong+payload))
 	}
 	const entry = "\x0a\x00\x00\x01\xca\x18"
-	if _, ok := answer(self, pong("\x01\x00\x08"+entry+pack("a;b")), new(Scratch)); !ok {
+	if _, ok := answer(self, pong("\x01\x00\x08"+entry+pack("a;b")), new(scratch)); !ok {
 		t.Fatal("a good answer was refused")
 	}
 	for name, datagram := range map[string][]byte{
@@ -65,7 +65,7 @@ func TestAnswerThatLeavesSomethingOutIsLeftToTCP(t *testing.T) {
 		"only some neighbours": pong("\x01\x00\x0c" + entry + pack("a;b")),
 		"a bomb":               pong("\x01\x00\x08" + entry + pack(strings.Repeat("a", 1<<20))),
 	} {
-		if got, ok := answer(self, datagram, new(Scratch)); ok || got.Outcome != node.Queued {
+		if got, ok := answer(self, datagram, new(scratch)); ok || got.Outcome != node.Queued {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
@@ -107,7 +107,7 @@ func TestLastAgentUndoesTheEscapes(t *testing.T) {
 
 func FuzzAnswered(f *testing.F) {
 	seed(f, "*-udp-crawl-*")
-	var scratch Scratch
+	var scratch scratch
 	f.Fuzz(func(t *testing.T, datagram []byte) {
 		got, ok := answer(self, datagram, &scratch)
 		if _, _, claims := Answers(datagram); ok && (got.Outcome != node.Crawled || len(got.Peers)+len(got.Leaves) > 2*254) || claims && len(datagram) < headerSize {

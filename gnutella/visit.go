@@ -1,6 +1,3 @@
-// Package gnutella holds the wire formats that a crawler needs, and the state
-// machine of a visit to one node. It has no sockets and no clock: an engine
-// asks a [Visit] what to do next, and tells it what came back.
 package gnutella
 
 import (
@@ -8,149 +5,81 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/netip"
-	"slices"
-	"sync"
+	"math"
 	"time"
 
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// Step is what a visit needs from its engine. In each step but Done, the
-// engine sends [Visit.Request], and allows [Visit.Patience] for the answer.
+// step is the exchange that a visit is at. Any but greet may be skipped, and that too after an answer.
 //
-//	Greet ──> Listen ──> Browse ──> Ping ──> Done     (any but Greet may be skipped)
-type Step uint8
+//	ask ──> greet ──> listen ──> browse ──> ping ──> done
+type step uint8
 
-// The steps.
 const (
-	// Greet needs a TCP connection, whose bytes go to [Visit.Receive]. If the node
-	// is then crawled, and Listen does not follow, it waits for [Crawler.Confirmation].
-	Greet Step = iota
-	// Listen keeps that connection and needs [Visit.Decode] run on it. The
-	// engine then sends [Farewell] and closes it in the orderly way.
-	Listen
-	// Browse needs a new TCP connection, and [Visit.Decode] run on it.
-	Browse
-	// Ping needs a UDP socket, whose datagrams go to [Visit.Receive].
-	Ping
-	// Done means that [Visit.Result] is complete.
-	Done
+	ask    step = iota // the crawler's question, in one datagram
+	greet              // the handshake
+	listen             // for pongs, on the connection of a node that took us for a servent
+	browse             // for the list of files
+	ping               // for their number, where the list cannot be had whole
+	done
 )
 
-// pongWait is the longest that a visit waits for pongs, over TCP or UDP.
-const pongWait = 2 * time.Second
+// datagramWait is the longest that a visit waits for an answer by UDP, or for pongs.
+const datagramWait = 2 * time.Second
 
-// Crawler is what the visits of one crawl share. It is safe for concurrent use.
-type Crawler struct {
-	agent        string
-	full         bool
-	keepHeaders  bool
-	skipPings    bool
-	handshake    []byte
-	confirmation []byte
-	longReplies  *sync.Pool // of *longReply
+// visit is the state of one node's visit. It holds no buffer while it waits.
+type visit struct {
+	protocol *Protocol
+	result   node.Result
+	scratch  *scratch // behind the result's lists, if the visit ended with its handshake
+	pending  []byte   // an unfinished reply; in listen and browse, the start of the stream
+	id       messageID
+	step     step
+	deflate  bool // the messages after the reply are compressed
 }
 
-// NewCrawler returns a crawler that calls itself agent. A full one also lists
-// each node's files.
-func NewCrawler(agent string, full bool) *Crawler {
-	return &Crawler{agent: agent, full: full, handshake: handshakeRequest(agent), confirmation: []byte(thirdStep), longReplies: newLongReplies()}
-}
-
-// KeepingHeaders returns a crawler like c, whose results have every header of the handshake reply if keep is set.
-func (c *Crawler) KeepingHeaders(keep bool) *Crawler {
-	changed := *c
-	changed.keepHeaders = keep
-	return &changed
-}
-
-// SkippingPings returns a crawler like c, whose visits leave out the Ping step if skip is set.
-func (c *Crawler) SkippingPings(skip bool) *Crawler {
-	changed := *c
-	changed.skipPings = skip
-	return &changed
-}
-
-// Confirmation returns the third step of a handshake, on which a node that has
-// answered a crawler closes. The bytes must not be changed.
-func (c *Crawler) Confirmation() []byte { return c.confirmation }
-
-// Visit starts a visit to addr.
-func (c *Crawler) Visit(addr netip.AddrPort) Visit {
-	return Visit{crawler: c, result: node.Result{Addr: addr}}
-}
-
-// Resume takes up a full visit whose handshake gave the result, so that the node
-// is not greeted again. It browses if the result's share was interrupted, and
-// otherwise only pings.
-func (c *Crawler) Resume(result node.Result) Visit {
-	v := Visit{crawler: c, result: result, step: Browse}
-	v.result.Share = nil
-	if result.Share != nil && !result.Share.Interrupted() {
-		v.result.Share = new(*result.Share)
-		v.result.Share.PingFailure = 0
-		v.pingOrEnd(result.Share.PingFailure != 0) // a whole list has one only if it may be cut
-	}
-	return v
-}
-
-// Visit is the state of one node's visit. It holds no buffer while it waits.
-type Visit struct {
-	crawler *Crawler
-	result  node.Result
-	pending []byte // an unfinished reply; in Listen and Browse, the start of the stream
-	pingID  messageID
-	step    Step
-	deflate bool // the messages after the reply are compressed
-}
-
-// Step returns what the visit needs next.
-func (v *Visit) Step() Step { return v.step }
-
-// Result returns what is known so far. The neighbours that the handshake gave
-// are there as soon as Greet is over.
-func (v *Visit) Result() *node.Result { return &v.result }
-
-// SkipFiles ends a visit that is about to browse. Its result then has no share.
-func (v *Visit) SkipFiles() { v.step = Done }
-
-// Request returns the bytes that open the present step. They must not be changed.
-func (v *Visit) Request() []byte {
+// Next implements node.Visit. A step leaves some time for those that may follow it.
+func (v *visit) Next(left time.Duration) (e node.Exchange, more bool) {
 	switch v.step {
-	case Greet:
-		return v.crawler.handshake
-	case Listen:
-		return listenRequest(v.pingID)
-	case Browse:
-		return browseRequest(v.crawler.agent, v.result.Addr)
-	case Ping:
-		return appendMessage(nil, v.pingID, typePing, 1, nil)
+	case ask:
+		e = node.Exchange{Route: node.Datagram, Request: question(v.id), Patience: min(datagramWait, left/10)}
+	case greet:
+		e = node.Exchange{Request: v.protocol.handshake, Checkpoint: atGreet}
+	case listen:
+		e = node.Exchange{Route: node.SameTCP, Request: listenRequest(v.id), Patience: min(datagramWait, left/2)}
+		e.Streamed, e.Farewell = true, farewell()
+	case browse:
+		e = node.Exchange{Request: browseRequest(v.protocol.agent, v.result.Addr), Patience: left - min(datagramWait, left/10)}
+		e.Streamed, e.Checkpoint = true, v.browseCheckpoint()
+	case ping:
+		e = node.Exchange{Route: node.Datagram, Request: Check{v.id}.Append(nil), Patience: min(datagramWait, left)}
+		e.Checkpoint = v.pingCheckpoint()
 	}
-	return nil
+	return e, v.step != done
 }
 
-// Patience returns how long the present step may take, when left remains of
-// the whole visit's time. A step leaves some for those that may follow it.
-func (v *Visit) Patience(left time.Duration) time.Duration {
+// Result implements node.Visit.
+func (v *visit) Result() *node.Result { return &v.result }
+
+// Receive implements node.Visit.
+func (v *visit) Receive(p []byte) (reply []byte, ended bool) {
 	switch v.step {
-	case Listen:
-		return min(pongWait, left/2)
-	case Browse:
-		return left - min(pongWait, left/10)
-	case Ping:
-		return min(pongWait, left)
+	case ask:
+		return nil, v.receiveAnswer(p)
+	case greet:
+		ended = v.receiveReply(p)
+		if ended && v.result.Outcome == node.Crawled && v.step != listen {
+			reply = v.protocol.confirmation
+		}
+		return reply, ended
+	case listen, browse:
+		return nil, v.gather(p)
 	}
-	return left
+	return nil, v.step == ping && v.receivePong(p)
 }
 
-// Receive takes the next bytes of Greet, or a datagram of Ping, and reports
-// whether that ended the step. If Greet leads straight to Done, the result's
-// address lists stay in scratch, and are valid until that is used again.
-func (v *Visit) Receive(p []byte, scratch *Scratch) (ended bool) {
-	if v.step != Greet {
-		return v.step == Ping && v.receivePong(p)
-	}
+func (v *visit) receiveReply(p []byte) (ended bool) {
 	scanned := len(v.pending)
 	var beyond []byte // what no reply has room for
 	if scanned > 0 {
@@ -162,9 +91,9 @@ func (v *Visit) Receive(p []byte, scratch *Scratch) (ended bool) {
 	switch {
 	case !mayBeReply(p):
 		v.result.Outcome = node.NotGnutella
-		v.result.Remarks = scratch.detail(p)
+		v.result.Remarks = v.borrow().detail(p)
 	case end > 0:
-		v.greeted(v.crawler.parseReply(p, end, &v.result, scratch), p[end:], beyond)
+		v.greeted(v.borrow().parseReply(p, end, &v.result, v.protocol.settings.KeepHeaders), p[end:], beyond)
 		return true
 	case len(p) >= maxReply:
 		v.result.Outcome = node.TooLarge
@@ -175,71 +104,73 @@ func (v *Visit) Receive(p []byte, scratch *Scratch) (ended bool) {
 		return false
 	}
 	v.replacePending()
-	v.step = Done
+	v.step = done
 	return true
 }
 
 // greeted moves on from a whole reply, and takes the bytes that followed it.
-func (v *Visit) greeted(r reply, rest ...[]byte) {
+func (v *visit) greeted(r reply, rest ...[]byte) {
 	if r.ordinary {
 		v.replacePending(rest...)
-		v.deflate, v.pingID = r.deflate, newMessageID()
-		v.step = Listen
+		v.deflate, v.id = r.deflate, newMessageID()
+		v.step = listen
 	} else {
 		v.replacePending()
 		v.browseOrEnd()
 	}
-	if res := &v.result; v.step != Done {
-		res.Peers, res.Leaves, res.Hints = slices.Clone(res.Peers), slices.Clone(res.Leaves), slices.Clone(res.Hints)
+	if v.step != done {
+		v.result = *v.result.Clone()
+		v.giveBack()
 	}
 }
 
-// Decode runs Listen or Browse to its end on the connection's bytes. It blocks
-// on r, whose error tells it why the connection ended.
-func (v *Visit) Decode(r io.Reader) { v.DecodeMetered(r, nil) }
-
-// DecodeMetered is Decode for an engine that limits what its streams cost together.
-func (v *Visit) DecodeMetered(r io.Reader, meter Meter) {
-	r = io.MultiReader(bytes.NewReader(v.pending), r)
-	switch v.step {
-	case Listen:
-		wire := unlimited(r)
-		wire.meter = meter
+// Decode implements node.Decoder.
+func (v *visit) Decode(stream node.Stream) error {
+	wire := &wireReader{r: io.MultiReader(bytes.NewReader(v.pending), stream), left: math.MaxInt64, spend: stream.Spend}
+	if v.step == listen {
 		collectPongs(wire, v.deflate, &v.result)
 		v.endListen(wire.err)
-	case Browse:
-		list := readFileList(r, meter)
-		v.result.Share = &list.Share
-		if v.result.Agent == "" {
-			v.result.Agent = list.server
-		}
-		v.pingOrEnd(list.mayBeCut)
+		return nil
 	}
+	list := readFileList(wire)
+	if list.Outcome == node.ListCut && stream.Starved() { // the node gave up on us
+		list.Outcome = node.ListLocalLimit
+	}
+	v.result.Share = &list.Share
+	if v.result.Agent == "" {
+		v.result.Agent = list.server
+	}
+	v.pingOrEnd(list.mayBeCut)
+	switch list.Outcome {
+	case node.ListCut, node.ListTimeout, node.ListInterrupted, node.BrowseClosed, node.BrowseTimeout, node.BrowseInterrupted:
+		return wire.err
+	}
+	return nil
 }
 
-// Fail ends the present step with a socket's error, os.ErrDeadlineExceeded, or
-// context.Canceled if the crawl is ending.
-func (v *Visit) Fail(err error, connected bool) {
+// Fail implements node.Visit.
+func (v *visit) Fail(err error, connected bool) {
 	outcome := node.Classify(err, connected)
 	switch v.step {
-	case Greet:
+	case ask:
+		v.step = greet
+	case greet:
 		v.result.Outcome, v.result.Err = outcome, err
 		v.replacePending()
-		v.step = Done
-	case Listen:
+		v.step = done
+	case listen:
 		v.endListen(err)
-	case Browse:
+	case browse:
 		v.result.Share = &node.Share{Outcome: browseFailure(outcome)}
 		v.pingOrEnd(false)
-	case Ping:
-		v.result.Share.PingFailure = node.Classify(err, false) // UDP has no connection to break
-		v.step = Done
+	case ping:
+		v.step = done
 	}
 }
 
 // endListen takes any end of the pongs for a good one, except the crawl's own:
 // the node is then still to be visited, or its hints would be lost.
-func (v *Visit) endListen(err error) {
+func (v *visit) endListen(err error) {
 	if errors.Is(err, context.Canceled) {
 		v.result.Outcome = node.Interrupted
 	}
@@ -247,24 +178,23 @@ func (v *Visit) endListen(err error) {
 	v.browseOrEnd()
 }
 
-func (v *Visit) browseOrEnd() {
-	v.step = Done
-	if v.crawler.full && mayBrowse(&v.result) {
-		v.step = Browse
+func (v *visit) browseOrEnd() {
+	v.step = done
+	if v.protocol.settings.Full && mayBrowse(&v.result) {
+		v.step = browse
 	}
 }
 
-func (v *Visit) pingOrEnd(mayBeCut bool) {
+func (v *visit) pingOrEnd(mayBeCut bool) {
 	v.pending = nil
-	if !v.crawler.skipPings && (mayBeCut || v.result.Share.Outcome != node.ListWhole) {
-		v.step, v.pingID = Ping, newMessageID()
-	} else {
-		v.step = Done
+	v.step = done
+	if !v.protocol.settings.SkipPings && (mayBeCut || v.result.Share.Outcome != node.ListWhole) {
+		v.step, v.id = ping, newMessageID()
 	}
 }
 
-func (v *Visit) receivePong(datagram []byte) bool {
-	p, ok := parsePongDatagram(datagram, v.pingID)
+func (v *visit) receivePong(datagram []byte) bool {
+	p, ok := parsePongDatagram(datagram, v.id)
 	if !ok {
 		return false
 	}
@@ -275,6 +205,28 @@ func (v *Visit) receivePong(datagram []byte) bool {
 	if share.Outcome != node.ListWhole {
 		share.PongCount, share.HasPongCount = p.files, true
 	}
-	v.step = Done
+	v.step = done
 	return true
+}
+
+func (v *visit) borrow() *scratch {
+	if v.scratch == nil {
+		v.scratch = v.protocol.scratches.Get().(*scratch)
+	}
+	return v.scratch
+}
+
+func (v *visit) giveBack() {
+	if v.scratch != nil {
+		v.protocol.scratches.Put(v.scratch)
+		v.scratch = nil
+	}
+}
+
+// Recycle implements node.Recycler.
+func (v *visit) Recycle() {
+	v.giveBack()
+	pool := &v.protocol.visits
+	*v = visit{}
+	pool.Put(v)
 }

@@ -24,7 +24,7 @@ func visitAt(t *testing.T, step Step) *Visit {
 	t.Helper()
 	v := NewCrawler("test/1", true).Visit(netip.MustParseAddrPort(self))
 	for i, advance := range []func(){
-		func() { v.Receive([]byte(okLine+"User-Agent: first\r\n\r\n"), new(Scratch)) },
+		func() { v.Receive([]byte(okLine+"User-Agent: first\r\n\r\n"), new(scratch)) },
 		func() { v.Decode(strings.NewReader("")) },
 		func() { v.Decode(strings.NewReader("HTTP/1.1 403 No\r\nServer: second\r\n\r\n")) },
 		func() { answerPing(&v, 3) },
@@ -56,7 +56,7 @@ func TestReplyDecidesWhatFollowsGreet(t *testing.T) {
 	} {
 		for i, full := range []bool{false, true} {
 			v := NewCrawler("test/1", full).Visit(netip.MustParseAddrPort(self))
-			if !v.Receive(capture(t, name+".bin"), new(Scratch)) || v.Step() != want[i] || v.Result().Share != nil {
+			if !v.Receive(capture(t, name+".bin"), new(scratch)) || v.Step() != want[i] || v.Result().Share != nil {
 				t.Errorf("%s, full %v: step %d, want %d", name, full, v.Step(), want[i])
 			}
 		}
@@ -87,7 +87,7 @@ func TestFailEndsThePresentStep(t *testing.T) {
 					want.Outcome, next = node.Interrupted, Done
 				}
 			case Greet:
-				v.Receive([]byte(okLine+"Peers: "+u1), new(Scratch)) // half a reply counts for nothing
+				v.Receive([]byte(okLine+"Peers: "+u1), new(scratch)) // half a reply counts for nothing
 				want.Outcome, want.Err = c.greet, c.err
 			case Browse:
 				want.Share = &node.Share{Outcome: c.browse}
@@ -103,7 +103,7 @@ func TestFailEndsThePresentStep(t *testing.T) {
 
 func TestFailedListenEndsAMinimalVisitAsCrawled(t *testing.T) {
 	v := NewCrawler("test/1", false).Visit(netip.MustParseAddrPort(self))
-	v.Receive([]byte(okLine+"\r\n"), new(Scratch))
+	v.Receive([]byte(okLine+"\r\n"), new(scratch))
 	if v.Fail(syscall.EPIPE, true); v.Step() != Done || v.Result().Outcome != node.Crawled {
 		t.Errorf("step %d, %v", v.Step(), v.Result().Outcome)
 	}
@@ -112,7 +112,7 @@ func TestFailedListenEndsAMinimalVisitAsCrawled(t *testing.T) {
 func TestInputForAnotherStepChangesNothing(t *testing.T) {
 	for step := range Done + 1 {
 		v := visitAt(t, step)
-		if step != Greet && v.Receive([]byte("stray\r\n\r\n"), new(Scratch)) {
+		if step != Greet && v.Receive([]byte("stray\r\n\r\n"), new(scratch)) {
 			t.Errorf("stray bytes ended step %d", step)
 		}
 		if step != Listen && step != Browse {
@@ -140,7 +140,7 @@ func TestPongSettlesAListThatRanToClose(t *testing.T) {
 }
 
 func TestUnfinishedVisitKeepsItsAddressesWhenScratchIsReused(t *testing.T) {
-	c, scratch := NewCrawler("test/1", true), new(Scratch)
+	c, scratch := NewCrawler("test/1", true), new(scratch)
 	for _, reply := range []string{"", "Peers: " + u1 + "\r\nLeaves: " + l1 + "\r\nX-Try: " + u2 + "\r\n"} {
 		v, other := c.Visit(netip.AddrPort{}), c.Visit(netip.AddrPort{})
 		v.Receive([]byte(okLine+reply+"X-Try: "+u3+"\r\n\r\n"), scratch)

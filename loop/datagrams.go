@@ -13,8 +13,8 @@ import (
 
 const (
 	batchLength = 64
-	// The largest datagrams that are sent and received whole.
-	maxSent     = 128
+	// MaxDatagram is the longest that [Datagrams] sends, and maxReceived the longest that it receives whole.
+	MaxDatagram = 128
 	maxReceived = 8 << 10
 	// wantedBuffer is cut by the kernel to net.core.rmem_max.
 	wantedBuffer = 4 << 20
@@ -43,7 +43,7 @@ func (l *Loop) OpenDatagrams(receive func(from netip.AddrPort, p []byte)) (*Data
 	}
 	l.datagrams = &Datagrams{
 		fd: fd, receive: receive,
-		in: rawsock.NewBatch(batchLength, maxReceived), out: rawsock.NewBatch(batchLength, maxSent),
+		in: rawsock.NewBatch(batchLength, maxReceived), out: rawsock.NewBatch(batchLength, MaxDatagram),
 	}
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, wantedBuffer)
 	size, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF)
@@ -67,7 +67,7 @@ func (d *Datagrams) Capacity() int { return d.capacity }
 // Room returns how many more datagrams may be queued before a flush.
 func (d *Datagrams) Room() int { return batchLength - d.queued }
 
-// Queue adds a copy of p, of at most 128 bytes, to the batch. There must be room.
+// Queue adds a copy of p, of at most [MaxDatagram] bytes, to the batch. There must be room.
 func (d *Datagrams) Queue(to netip.AddrPort, p []byte) {
 	d.out.Set(d.queued, to, p)
 	d.queued++

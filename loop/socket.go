@@ -35,7 +35,6 @@ type socket struct {
 	state   state
 	network Network
 	paused  bool
-	probe   bool // the next read takes one byte
 	reset   bool // a write took the error that a read would have given
 }
 
@@ -80,10 +79,6 @@ func (l *Loop) Control(slot Slot, f func(fd int)) {
 		f(int(s.fd))
 	}
 }
-
-// Probe makes the next delivery from the slot's socket a single byte. The
-// handler so learns that the peer speaks, while the kernel keeps the rest.
-func (l *Loop) Probe(slot Slot) { l.sockets[slot].probe = true }
 
 // LimitReads has the loop ask room, before each read, for the most bytes that it
 // may deliver from the slot's socket: at least one. The kernel keeps the rest of a
@@ -167,9 +162,6 @@ func (l *Loop) read(slot Slot) {
 		if l.room != nil {
 			buffer = buffer[:min(l.room(slot), len(buffer))]
 		}
-		if s.probe {
-			buffer = buffer[:1]
-		}
 		n, err := rawsock.Read(int(s.fd), buffer)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
@@ -177,7 +169,6 @@ func (l *Loop) read(slot Slot) {
 		case err != nil:
 			l.fail(slot, err)
 		case n > 0:
-			s.probe = false
 			l.handler.Received(slot, buffer[:n])
 		case s.reset:
 			l.fail(slot, unix.ECONNRESET)

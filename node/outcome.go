@@ -110,6 +110,8 @@ func Classify(err error, connected bool) Outcome {
 		return ConnectTimeout
 	case errors.Is(err, io.EOF):
 		return Closed
+	case errors.Is(err, ErrTooLarge):
+		return TooLarge
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
 	switch errno {

@@ -32,33 +32,11 @@ func ParseRole(word string) (Role, error) {
 	return 0, fmt.Errorf("%.40q is no role", word)
 }
 
-// ParseTransport undoes [Transport.String].
-func ParseTransport(word string) (Transport, error) {
+func parseTransport(word string) (Transport, error) {
 	for t := range UDP + 1 {
 		if t.String() == word {
 			return t, nil
 		}
 	}
 	return 0, fmt.Errorf("%.40q is no transport", word)
-}
-
-// ParseRefusal reads [Result.Refusal], which is stored or sent as its reason, or as "".
-func ParseRefusal(word string) (Outcome, error) {
-	switch word {
-	case "":
-		return 0, nil
-	case Busy.Reason():
-		return Busy, nil
-	case Rejected.Reason():
-		return Rejected, nil
-	}
-	return 0, fmt.Errorf("%.40q is no refusal", word)
-}
-
-// RefusalWord undoes [ParseRefusal].
-func (r *Result) RefusalWord() string {
-	if r.Refusal == 0 {
-		return ""
-	}
-	return r.Refusal.Reason()
 }

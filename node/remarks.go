@@ -85,6 +85,14 @@ func (h Headers) AppendJSON(b []byte) []byte {
 	return append(b, '}')
 }
 
+// Object returns the headers as the text of a JSON object, or "" if there are none.
+func (h Headers) Object() string {
+	if h == "" {
+		return ""
+	}
+	return string(h.AppendJSON(nil))
+}
+
 // MarshalJSON implements json.Marshaler.
 func (h Headers) MarshalJSON() ([]byte, error) { return h.AppendJSON(nil), nil }
 

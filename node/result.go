@@ -1,12 +1,17 @@
-// Package node is the vocabulary of a crawl: how a node is numbered, and what
-// a visit to it found. It knows no protocol and opens no socket.
+// Package node is the vocabulary of a crawl: how a node is numbered, what a visit
+// to it found, and the [Protocol] that makes a visit. It knows no protocol itself,
+// and opens no socket.
 package node
 
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"time"
 )
+
+// MaxListed is the most addresses that are taken from one node. Real ones list about 350.
+const MaxListed = 1000
 
 // Result is what one visit learnt. A function that is handed a *Result must
 // copy the address lists to keep them, since engines reuse their memory.
@@ -15,7 +20,6 @@ type Result struct {
 	Outcome   Outcome
 	Role      Role // as the node itself gave it
 	Transport Transport
-	Refusal   Outcome  // Busy or Rejected, while [Result.Suspend] has that set aside
 	Code      uint16   // of the handshake's status line; 0 without one
 	LiveSince UnixTime // when the servent says that it started
 	Agent     string   // valid UTF-8, but a stranger's text: escape it before showing it
@@ -31,24 +35,67 @@ type Result struct {
 	Excused time.Duration // the visit took this much more, for which the node is not to blame
 	Err     error         // what ended the handshake early, if a socket or a deadline did
 
+	// Checkpoint is set only in an [Interrupted] result, whose visit can be taken up from there.
+	Checkpoint Checkpoint
 	// ListMemory is about how many bytes the share's files take, or 0 if that is little or unknown.
 	ListMemory int64
 }
 
-// Suspend makes the result an untried one, for a visit that trouble on our side
-// cut short. If the handshake is over, [Result.Resume] brings its outcome back.
-func (r *Result) Suspend() {
-	if r.Outcome == Busy || r.Outcome == Rejected {
-		r.Refusal = r.Outcome
+// AddPeer adds a link, unless addr is unusable, a repeat, the node itself, or one too many.
+func (r *Result) AddPeer(addr netip.AddrPort) {
+	addr = netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
+	if IsAddr(addr) && addr != r.Addr && len(r.Peers) < MaxListed && !slices.Contains(r.Peers, addr) {
+		r.Peers = append(r.Peers, addr)
 	}
-	r.Outcome = Interrupted
 }
 
-// Resume undoes [Result.Suspend], for a node that was to be browsed.
-func (r *Result) Resume() {
-	if r.Outcome.Status() == StatusUntried {
-		r.Outcome = cmp.Or(r.Refusal, Crawled)
-		r.Refusal = 0
+// IsAddr reports whether addr can be a node's: it has a port and no zone, and is not IPv4 in IPv6.
+func IsAddr(addr netip.AddrPort) bool {
+	return addr.IsValid() && addr.Port() != 0 && !addr.Addr().Is4In6() && addr.Addr().Zone() == ""
+}
+
+// Clone returns a copy that has address lists of its own.
+func (r *Result) Clone() *Result {
+	clone := *r
+	clone.Peers = slices.Clone(r.Peers)
+	clone.Leaves = slices.Clone(r.Leaves)
+	clone.Hints = slices.Clone(r.Hints)
+	return &clone
+}
+
+// CutAt returns what is known of a visit that is to be taken up at the checkpoint.
+func (r *Result) CutAt(checkpoint Checkpoint) *Result {
+	known := r.Clone()
+	known.Outcome = Interrupted
+	known.Checkpoint = checkpoint
+	return known
+}
+
+// Continued returns the result of a visit that was cut at r, and whose rest gave end.
+func (r *Result) Continued(end *Result) Result {
+	if end.Transport != Unanswered { // it began anew
+		return *end
+	}
+	whole := *r
+	whole.Outcome = end.Outcome
+	whole.Agent = cmp.Or(r.Agent, end.Agent)
+	whole.Share = cmp.Or(end.Share, r.Share)
+	whole.Worker = end.Worker
+	whole.Elapsed = end.Elapsed
+	whole.Excused = end.Excused
+	whole.Checkpoint = end.Checkpoint
+	whole.ListMemory = end.ListMemory
+	return whole
+}
+
+// AskedTwice corrects the result of a second try. A node that refuses it for coming
+// too soon tells only of us.
+func (r *Result) AskedTwice() {
+	switch {
+	case r.Outcome == RateLimited:
+		*r = Result{Addr: r.Addr, Outcome: Interrupted}
+	case r.Share != nil && r.Share.Outcome == BrowseRateLimited:
+		r.Share.Outcome = BrowseLocalLimit
 	}
 }
 

@@ -16,9 +16,6 @@ type Share struct {
 	// It is recorded only where the whole list could not be had.
 	PongCount    uint32
 	HasPongCount bool
-	// PingFailure is zero unless a ping for that count got no pong. It is then the
-	// outcome of a connect with the same error. It is not stored.
-	PingFailure Outcome
 }
 
 // Interrupted reports whether the crawl's end cut the browse short. s may be nil.

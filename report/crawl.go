@@ -5,6 +5,7 @@ package report
 import (
 	"iter"
 
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/paged"
 	"github.com/netcrawl/netcrawl/internal/render/histogram"
 	"github.com/netcrawl/netcrawl/node"
@@ -33,7 +34,7 @@ type Crawl struct {
 
 	options  Options
 	index    *node.Index
-	servents *node.Servents
+	servents *gnutella.Servents
 	rows     paged.Slice[row]    // by ID
 	links    paged.Slice[links]  // by ID, unless only a summary is kept
 	shares   paged.Slice[*share] // by ID, in a full crawl
@@ -95,7 +96,7 @@ func New(index *node.Index, options Options) *Crawl {
 		Files:    NewFileTally(),
 		options:  options,
 		index:    index,
-		servents: node.NewServents(index),
+		servents: gnutella.NewServents(index),
 		agents:   newNames(),
 		workers:  newNames(),
 	}
@@ -131,7 +132,7 @@ func (c *Crawl) Visited(v Visit) {
 		liveSince: v.LiveSince, code: v.Code, outcome: v.Outcome,
 		ownRole: v.Role, heardRole: r.heardRole, transport: v.Transport, visited: true,
 	}
-	if v.Transport != node.Unanswered {
+	if v.Transport != node.Unanswered && v.Checkpoint == "" {
 		c.latency.Add(uint64(v.Elapsed.Microseconds()))
 	}
 	if c.options.keepLinks() {

@@ -41,7 +41,7 @@ func (o *output) writeCSV() {
 		}
 		record = append(record, o.row(id).liveSince.String(), text.Cell(o.remarks(id).Detail), spell(o.sameAs(id)))
 		if o.hasHeaders {
-			record = append(record, text.Cell(headersJSON(o.headers(id))))
+			record = append(record, text.Cell(o.headers(id).Object()))
 		}
 		_ = w.Write(record)
 	}

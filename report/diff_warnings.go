@@ -51,9 +51,9 @@ func flagsOnlyIn(a, b Origin, summary bool) string {
 }
 
 func (o Origin) allFlags(summary bool) []flag {
-	flags := o.Settings.flags(summary)
+	flags := flagsOf(o.Settings, summary)
 	for _, run := range o.Resumed {
-		flags = append(flags, run.Settings.flags(summary)...)
+		flags = append(flags, flagsOf(run.Settings, summary)...)
 	}
 	return flags
 }
@@ -62,7 +62,7 @@ func (o Origin) allFlags(summary bool) []flag {
 func (c *Crawl) blindSpots(which string, other *Crawl) (warnings []string) {
 	if failure := c.Failure(); failure != "" {
 		warnings = append(warnings, "The "+which+" crawl failed, so what it lacks is not churn: "+c.options.withhold(failure)+".")
-	} else if c.Run.Ending != Finished || c.Run.Limit == LimitMaxNodes {
+	} else if c.Run.Ending != Finished || c.Run.Limit == node.LimitMaxNodes {
 		warnings = append(warnings, "The "+which+" crawl did not finish, so some of the difference is only where it stopped.")
 	}
 	for _, sentence := range describeOutages(c.Run.distinctOutages()) {

@@ -136,14 +136,6 @@ func (e entry) write(w *bufio.Writer) {
 	_, _ = w.Write(append(b, '}'))
 }
 
-// headersJSON returns the headers as the text of an object, or "" if there are none.
-func headersJSON(h node.Headers) string {
-	if h == "" {
-		return ""
-	}
-	return string(h.AppendJSON(nil))
-}
-
 // writeShare encodes the files one at a time, since a list may take 64 MiB.
 func writeShare(w *bufio.Writer, s *share) {
 	_, _ = w.Write(bytes.TrimSuffix(compact(newShareEntry(s)), []byte("}")))

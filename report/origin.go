@@ -7,41 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
 // Origin tells when, from where and how a crawl was taken. It is zero in a replay.
 type Origin struct {
-	Started   time.Time `json:"started"`   // UTC, to the second
-	Version   string    `json:"version"`   // of netcrawl
-	Bootstrap []string  `json:"bootstrap"` // as the user named them
-	Settings  Settings  `json:"settings"`
-	Resumed   []Origin  `json:"resumed,omitempty"` // each later run of the same crawl
-}
-
-// Settings are what a run was asked to do. The keys are part of the database format.
-type Settings struct {
-	Full           bool             `json:"full"`
-	KeepFiles      bool             `json:"keep_files"`
-	KeepHeaders    bool             `json:"keep_headers"`
-	SkipLeaves     bool             `json:"skip_leaves"`
-	UDP            bool             `json:"udp"`
-	Engine         string           `json:"engine"`
-	Cluster        bool             `json:"cluster,omitempty"`   // workers made the visits
-	Simulated      bool             `json:"simulated,omitempty"` // the nodes were not real
-	Timeout        time.Duration    `json:"timeout_ns"`
-	ConnectTimeout time.Duration    `json:"connect_timeout_ns"` // 0 for Timeout
-	Time           time.Duration    `json:"time_ns"`            // 0 for no limit, like the next four
-	MaxNodes       int              `json:"max_nodes"`
-	Sockets        *int             `json:"sockets"` // nil for the default, like the next two
-	Rate           *int             `json:"rate"`
-	PerIP          *int             `json:"per_ip"`
-	Source         []netip.Addr     `json:"source,omitempty"`
-	Contact        string           `json:"contact,omitempty"`
-	Allow          []frontier.Range `json:"allow"`             // with what the bootstrap nodes allowed
-	Inferred       []frontier.Range `json:"inferred,omitzero"` // see frontier.Rules; nil if the file does not say
-	Deny           []frontier.Range `json:"deny"`
+	Started   time.Time       `json:"started"`   // UTC, to the second
+	Version   string          `json:"version"`   // of netcrawl
+	Bootstrap []string        `json:"bootstrap"` // as the user named them
+	Settings  engine.Settings `json:"settings"`
+	Resumed   []Origin        `json:"resumed,omitempty"` // each later run of the same crawl
 }
 
 // Add takes in the crawl's first run, or its next.
@@ -79,7 +56,7 @@ func (o Origin) describeRun(verb string, summary bool) []string {
 		when += " from " + o.describeBootstrap(summary)
 	}
 	var flags []string
-	for _, f := range o.Settings.flags(summary) {
+	for _, f := range flagsOf(o.Settings, summary) {
 		flags = append(flags, f.spelt)
 	}
 	return []string{
@@ -132,7 +109,7 @@ func spellSet[T string | netip.Addr | frontier.Range](list []T) []string {
 	return slices.Compact(spelt)
 }
 
-func (s Settings) flags(summary bool) []flag {
+func flagsOf(s engine.Settings, summary bool) []flag {
 	var flags []flag
 	add := func(given bool, spelt string) {
 		if given {

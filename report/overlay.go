@@ -97,7 +97,7 @@ func (o *output) export(format Format) graph.Export {
 	g, attributes := o.graph(), o.vertexAttributes()
 	if o.hasHeaders {
 		attributes = append(attributes, graph.Attribute{Name: "headers", Text: func(v uint32) string {
-			return headersJSON(o.headers(o.mains()[v]))
+			return o.headers(o.mains()[v]).Object()
 		}})
 	}
 	edges := func(yield func(graph.Edge) bool) {

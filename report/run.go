@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/internal/render/text"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // Run is how a crawl went, as opposed to what it found.
@@ -14,11 +15,11 @@ type Run struct {
 	Elapsed     time.Duration
 	Ending      Ending
 	Failure     string // the error that the latest run ended with, if any
-	Limit       Limit
+	Limit       node.Limit
 	PeakSockets int
-	SocketUse   float64  // the mean share of the budget in use while nodes were queued
-	Outages     []Outage // of all runs
-	Notes       []string // sentences for the user
+	SocketUse   float64       // the mean share of the budget in use while nodes were queued
+	Outages     []node.Outage // of all runs
+	Notes       []string      // sentences for the user
 }
 
 // runStart ties the crawl's own clock, which stands between runs, to the calendar.
@@ -43,32 +44,15 @@ func (c *Crawl) Date(at time.Duration) time.Time {
 	return time.Time{}
 }
 
-// Outage is a time in which the crawl could learn nothing. No node is blamed for it.
-type Outage struct {
-	Start   time.Time `json:"start"`
-	Seconds float64   `json:"seconds"`
-	Cause   Cause     `json:"cause"`
-	Worker  string    `json:"worker,omitempty"` // in a cluster, whose it was
-}
-
-// Cause tells what an outage was.
-type Cause string
-
-// The causes.
-const (
-	CutOff  Cause = "network" // this host could not reach the network
-	Stalled Cause = "stalled" // the process did not run
-)
-
 // distinctOutages lists each outage once, at its full length. A worker that
 // outlives a run tells the next one of the same outage.
-func (r *Run) distinctOutages() []Outage {
+func (r *Run) distinctOutages() []node.Outage {
 	type key struct {
 		start  time.Time
-		cause  Cause
+		cause  node.Cause
 		worker string
 	}
-	outages := []Outage{}
+	outages := []node.Outage{}
 	positions := map[key]int{}
 	for _, o := range r.Outages {
 		k := key{o.Start.UTC(), o.Cause, o.Worker}
@@ -83,9 +67,9 @@ func (r *Run) distinctOutages() []Outage {
 }
 
 // describeOutages returns a sentence for each cause that occurred.
-func describeOutages(outages []Outage) (sentences []string) {
-	words := map[Cause]string{CutOff: "The network was out of reach", Stalled: "netcrawl did not run"}
-	for _, cause := range []Cause{CutOff, Stalled} {
+func describeOutages(outages []node.Outage) (sentences []string) {
+	words := map[node.Cause]string{node.CutOff: "The network was out of reach", node.Stalled: "netcrawl did not run"}
+	for _, cause := range []node.Cause{node.CutOff, node.Stalled} {
 		count, seconds, first := 0, 0.0, time.Time{}
 		for _, o := range slices.Backward(outages) {
 			if o.Cause == cause {
@@ -112,29 +96,4 @@ const (
 	Interrupted Ending = "interrupted"
 	Failed      Ending = "failed"
 	Unfinished  Ending = "unfinished" // it is still running, or was killed
-)
-
-// Limit names what held a crawl back. It is "" if nothing did.
-type Limit string
-
-// The limits.
-const (
-	LimitTime        Limit = "time"
-	LimitSockets     Limit = "sockets"
-	LimitDescriptors Limit = "descriptors"
-	LimitRate        Limit = "rate"
-	LimitPerIP       Limit = "per_ip"
-	LimitShortage    Limit = "local_shortage"
-	LimitMaxNodes    Limit = "max_nodes"
-	LimitCPU         Limit = "cpu"
-	LimitDisk        Limit = "disk"
-	LimitOutput      Limit = "output" // an observer, such as the reader of a stream
-	LimitOutage      Limit = "outage"
-	LimitLoss        Limit = "loss" // of connections on the way
-	LimitWorkers     Limit = "workers"
-
-	// The budgets that visits share.
-	LimitHandshakeMemory Limit = "handshake_memory"
-	LimitListMemory      Limit = "list_memory"
-	LimitDecoders        Limit = "decoders"
 )

@@ -4,12 +4,13 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/node"
 )
 
 // Servents returns which addresses are one servent. Like the index, it belongs
 // to the crawl while that runs.
-func (c *Crawl) Servents() *node.Servents { return c.servents }
+func (c *Crawl) Servents() *gnutella.Servents { return c.servents }
 
 // Join records that two addresses are one servent, if both were heard of.
 func (c *Crawl) Join(a, b netip.AddrPort) {

@@ -31,11 +31,11 @@ type Summary struct {
 	Latency     Latency           `json:"latency_ms"`
 	Files       *FileSummary      `json:"files,omitempty"` // nil unless the crawl was full
 	Ended       Ending            `json:"ended"`
-	Limit       Limit             `json:"limit"`
+	Limit       node.Limit        `json:"limit"`
 	PeakSockets int               `json:"peak_sockets"`
 	SocketUse   float64           `json:"socket_use"`
 	Notes       []string          `json:"notes"`
-	Outages     []Outage          `json:"outages"`
+	Outages     []node.Outage     `json:"outages"`
 	Run         Origin            `json:"run,omitzero"`
 
 	Outcomes Counts `json:"-"` // the counts of Classes, by value

@@ -12,8 +12,8 @@ type Update struct {
 	Heard  []Hearsay // in order; it covers every node that Visits names for the first time
 	Visits []Visit   // in the order that they ended
 
-	Queued, Active int      // nodes that now wait for a visit, and that are having one
-	Outages        []Outage // all of this run's so far; the last may still grow
+	Queued, Active int           // nodes that now wait for a visit, and that are having one
+	Outages        []node.Outage // all of this run's so far; the last may still grow
 }
 
 // Hearsay is what is known of a node from others.

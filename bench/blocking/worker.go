@@ -10,11 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/netcrawl/netcrawl/gnutella"
-	"github.com/netcrawl/netcrawl/internal/engine"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/internal/rawsock"
 	"github.com/netcrawl/netcrawl/node"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 // line is one worker's socket, opened anew for each connection.
@@ -36,86 +34,85 @@ const partingWait = 250 * time.Millisecond
 // lastReads bounds what is taken from a socket after its deadline: a whole handshake reply.
 const lastReads = 32
 
-type job struct {
-	addr     netip.AddrPort
-	answered *node.Result
-}
-
 type worker struct {
 	*pool
-	jobs chan job // closed by dismiss
+	jobs chan engine.Job // closed by dismiss
 	line line
 
 	current engine.Visit
-	lists   *gnutella.Scratch // holds the result's lists, so it is kept until Finish
-	open    bool              // the line has a socket
-	reset   bool              // a write took the error that a read would have given
-	late    int               // reads of this exchange after its deadline
+	open    bool // the line has a socket
+	reset   bool // a write took the error that a read would have given
+	late    int  // reads of this exchange after its deadline
 	buffer  [4096]byte
 }
 
-func (w *worker) visit(j job) {
-	w.current = w.plan.Visit(j.addr, j.answered, time.Now())
-	for w.current.Advance(time.Now()) {
-		w.exchange()
+func (w *worker) visit(job engine.Job) {
+	v := &w.current
+	*v = w.pacer.Begin(job, time.Now())
+	for more := w.advance(); more; {
+		connected := w.exchange()
+		parting, route := v.Parting(), v.Exchange.Route
+		more = w.advance()
+		if connected && (!more || v.Exchange.Route != node.SameTCP) {
+			w.leave(parting, route)
+		}
 	}
 	parting := w.open
 	w.update(func(now time.Time) {
-		w.queue.Finish(now, w.current.Result())
+		v.Finish(now)
 		if !parting {
 			w.idle = append(w.idle, w)
 		}
 	})
-	if w.lists != nil {
-		w.scratch.Put(w.lists)
-		w.lists = nil
-	}
 	if parting { // which the result has not waited for
 		w.awaitClose()
 		w.update(func(time.Time) { w.idle = append(w.idle, w) })
 	}
 }
 
-func (w *worker) exchange() {
-	v := &w.current
-	if v.Exchange.Announce {
-		var browse bool
-		w.update(func(now time.Time) { browse = w.queue.Greeted(now, v.Result()) })
-		if !browse {
-			v.SkipFiles()
-			return
-		}
+// advance reports false if the visit is done.
+func (w *worker) advance() (more bool) {
+	more = w.current.Advance(time.Now())
+	if more && w.current.HasNews() {
+		w.update(func(now time.Time) { more = w.current.Announce(now) })
 	}
-	if v.Exchange.Route != engine.SameTCP {
+	return more
+}
+
+func (w *worker) exchange() (connected bool) {
+	v := &w.current
+	if v.Exchange.Route != node.SameTCP {
 		if err := w.dial(); err != nil {
 			v.Fail(err, false)
-			return
+			return false
 		}
 	}
 	w.late = 0
 	w.line.setDeadline(v.Deadline)
-	_, err := w.line.Write(v.Request())
+	_, err := w.line.Write(v.Exchange.Request)
 	w.reset = err != nil // a whole reply may still be waiting, so reading goes ahead
 	switch {
-	case err != nil && v.Exchange.Route == engine.NewUDP: // nothing answers what was not sent
+	case err != nil && v.Exchange.Route == node.Datagram: // nothing answers what was not sent
 		v.Fail(w.cause(err), false)
 	case v.Exchange.Streamed:
-		v.DecodeWithin(w.budgets, w)
+		v.Decode(w.budgets, w)
 	default:
 		w.receive()
 	}
-	if parting, leave := v.Parting(); leave {
-		w.leave(parting)
+	return true
+}
+
+func (w *worker) send(p []byte) {
+	if len(p) > 0 {
+		_, _ = w.line.Write(p)
 	}
 }
 
 // leave closes at once if the node has no more to send, which spares the worker
 // a wait. Otherwise the socket stays open for awaitClose.
-func (w *worker) leave(parting engine.Parting) {
-	if len(parting.Words) > 0 {
-		_, _ = w.line.Write(parting.Words)
-	}
-	if parting.NodeCloses || w.current.Exchange.Route == engine.NewUDP {
+func (w *worker) leave(parting engine.Parting, route node.Route) {
+	w.send(parting.Words)
+	if parting.NodeCloses || route == node.Datagram {
 		w.hangUp()
 	} else {
 		w.line.control(rawsock.CloseWrite)
@@ -141,7 +138,7 @@ func (w *worker) dial() error {
 		v.Excuse(time.Since(start))
 	}
 	for {
-		err := w.line.dial(v.Exchange.Route == engine.NewUDP, v.Result().Addr, v.Dial(time.Now()))
+		err := w.line.dial(v.Exchange.Route == node.Datagram, v.Addr, v.Dial(time.Now()))
 		if err == nil {
 			w.open = true
 			v.Connected(time.Now(), w.line.control)
@@ -166,7 +163,7 @@ func (w *worker) receive() {
 	if ended := w.receiveUpTo(engine.OwnReply); ended {
 		return
 	}
-	wait, err := w.budgets.Take(w.longReplies, report.LimitHandshakeMemory)
+	wait, err := w.budgets.Take(w.longReplies, node.LimitHandshakeMemory)
 	w.current.Waited(wait)
 	if err != nil {
 		w.current.Fail(err, true)
@@ -176,21 +173,17 @@ func (w *worker) receive() {
 	<-w.longReplies
 }
 
-func (w *worker) receiveUpTo(pending int) (ended bool) {
-	for !ended && w.current.Pending() < pending {
-		room := min(len(w.buffer), pending-w.current.Pending())
+func (w *worker) receiveUpTo(size int) (ended bool) {
+	for !ended && w.current.Received() < size {
+		room := min(len(w.buffer), size-w.current.Received())
 		n, err := w.Read(w.buffer[:room])
 		if err != nil {
 			w.current.Fail(err, true)
 			return true
 		}
-		lists := w.scratch.Get().(*gnutella.Scratch)
-		ended = w.current.Received(w.buffer[:n], lists, w.line.control)
-		if ended && w.lists == nil {
-			w.lists = lists
-		} else {
-			w.scratch.Put(lists)
-		}
+		var reply []byte
+		reply, ended = w.current.Receive(w.buffer[:n], w.line.control)
+		w.send(reply)
 	}
 	return ended
 }

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/gnutella"
-	"github.com/netcrawl/netcrawl/internal/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/rawsock"
 )
@@ -67,10 +68,11 @@ func Run(ctx context.Context, bootstrap netip.AddrPort, sockets int, timeout tim
 		return Counts{}, err
 	}
 	defer unix.Close(epoll)
-	crawler := gnutella.NewCrawler("netcrawl/floor", false)
-	visit := crawler.Visit(bootstrap)
+	visit := gnutella.New("netcrawl/floor", engine.Settings{}).Visit(bootstrap, "")
+	handshake, _ := visit.Next(timeout)
+	confirmation, _ := visit.Receive([]byte("GNUTELLA/0.6 200 OK\r\nPeers:\r\n\r\n"))
 	c := &crawl{
-		epoll: epoll, request: visit.Request(), confirmation: crawler.Confirmation(),
+		epoll: epoll, request: handshake.Request, confirmation: confirmation,
 		buffer: make([]byte, 32<<10), seen: map[address]struct{}{},
 	}
 	defer c.closeAll()

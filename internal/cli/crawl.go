@@ -128,9 +128,7 @@ func (c *crawlCommand) Run(ctx context.Context, e *command.Env, line *kong.Conte
 		config.Store = db
 	}
 	if conn != nil {
-		engine := c.clusterEngine(ctx, conn, db)
-		engine.Deny = config.Policy.Rules().Deny
-		config.Engine = engine
+		config.Engine = c.clusterEngine(ctx, conn, db)
 		if len(c.Sender.Source) > 0 {
 			e.Log.Warn().Msg("--source applies here only to asking caches; give each worker its own")
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/guard"
@@ -64,7 +65,7 @@ func resumeAllows(t *testing.T, last history.Settings) string {
 	db, err := store.Open(path, false)
 	must(t, err)
 	record := report.New(node.NewIndex(), report.Options{})
-	record.Begin(report.Origin{Started: time.Now(), Bootstrap: last.Bootstrap, Settings: report.Settings{Allow: last.Allow, Inferred: last.Inferred}})
+	record.Begin(report.Origin{Started: time.Now(), Bootstrap: last.Bootstrap, Settings: engine.Settings{Allow: last.Allow, Inferred: last.Inferred}})
 	must(t, errors.Join(db.Begin(record), db.Close()))
 	db, err = store.Open(path, true)
 	must(t, err)

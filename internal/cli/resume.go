@@ -5,16 +5,16 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/bootstrap"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/store"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 // inherit takes the last run's settings, except where the command line gives
 // others.
-func (c *crawlCommand) inherit(last *report.Settings, line *kong.Context) error {
+func (c *crawlCommand) inherit(last *engine.Settings, line *kong.Context) error {
 	if last == nil {
 		return nil
 	}

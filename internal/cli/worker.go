@@ -9,11 +9,11 @@ import (
 	"os"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/cli/command"
 	"github.com/netcrawl/netcrawl/internal/cluster"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/internal/web"
@@ -60,7 +60,7 @@ func (c *workerCommand) Run(ctx context.Context, e *command.Env) error {
 	}
 	defer conn.Close()
 
-	rate := pace.NewRate(pace.Politeness(limitOf(c.Limits.Rate), crawl.DefaultRate))
+	rate := engine.NewRate(engine.Politeness(limitOf(c.Limits.Rate), crawl.DefaultRate))
 	dial := e.Network.Dial
 	e.Network.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		addr, _ := netip.ParseAddrPort(address) // only a proxy is dialled by name

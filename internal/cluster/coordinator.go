@@ -13,26 +13,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// kind and plan are part of the protocol.
+// kind is part of the protocol. The plan of such a stream is its engine.Settings.
 const kind workqueue.Kind = "gnutella"
-
-// plan says how a crawl wants its nodes visited.
-type plan struct {
-	Full           bool          `json:"full"`
-	UDP            bool          `json:"udp"`
-	Timeout        time.Duration `json:"timeout_ns"`
-	ConnectTimeout time.Duration `json:"connect_timeout_ns"`
-	KeepHeaders    bool          `json:"keep_headers,omitempty"`
-	TakesBack      bool          `json:"takes_back,omitempty"` // the coordinator offers a returned node again
-	Contact        string        `json:"contact,omitempty"`    // for a worker that has none
-	// Deny is for the jobs that a killed run left in the stream. No new job holds a denied node.
-	Deny []frontier.Range `json:"deny,omitempty"`
-}
 
 const (
 	// spareAddresses are out beyond what the workers can hold.
@@ -49,7 +36,6 @@ type Engine struct {
 	Stream   string // a new name, or that of a stream which an earlier run left
 	MaxOut   int    // addresses with the workers or waiting for them; 0 for as many as they can use
 	Replicas int
-	Deny     []frontier.Range // what the crawl's policy denies
 }
 
 // coordinator joins a crawl to its stream. It runs on one goroutine.
@@ -81,18 +67,14 @@ func (Engine) Traits() crawl.Traits {
 }
 
 // Run implements [crawl.Engine]. It deletes the stream when it ends.
-func (e Engine) Run(ctx context.Context, work crawl.Queue, task crawl.Task) error {
+func (e Engine) Run(ctx context.Context, work crawl.Queue) error {
 	// Setting up is not broken off, since it could leave a stream behind.
 	setUp := context.WithoutCancel(ctx)
-	p := plan{
-		Full: task.Full, UDP: task.UDP, KeepHeaders: task.KeepHeaders, Contact: task.Contact,
-		Timeout: task.Timeout, ConnectTimeout: task.ConnectTimeout, TakesBack: true, Deny: e.Deny,
-	}
-	stream, err := e.Conn.OpenStream(setUp, e.Stream, e.Replicas, kind, p)
+	stream, err := e.Conn.OpenStream(setUp, e.Stream, e.Replicas, kind, planOf(work.Settings))
 	if err != nil {
 		return err
 	}
-	co := newCoordinator(work, task, e.Conn.Log())
+	co := newCoordinator(work, e.Conn.Log())
 	co.Engine = e
 	co.stream = stream
 	if err := co.reclaim(setUp); err != nil {
@@ -113,12 +95,19 @@ func (e Engine) Run(ctx context.Context, work crawl.Queue, task crawl.Task) erro
 	return err
 }
 
-func newCoordinator(work crawl.Queue, task crawl.Task, log *zerolog.Logger) *coordinator {
+// planOf leaves out what is for the coordinator's host alone. The denied ranges
+// are for the jobs that a killed run left in the stream: no new job holds such a node.
+func planOf(settings engine.Settings) engine.Settings {
+	settings.Source, settings.Allow, settings.Inferred = nil, nil, nil
+	return settings
+}
+
+func newCoordinator(work crawl.Queue, log *zerolog.Logger) *coordinator {
 	co := &coordinator{
-		log: log, work: work, trouble: newTrouble(task.Patience, log),
+		log: log, work: work, trouble: newTrouble(work.Patience, log),
 		out: map[netip.AddrPort]*offer{}, excluders: map[string]bool{},
 	}
-	for _, addr := range task.Witnesses {
+	for _, addr := range work.Witnesses {
 		co.witnesses.add(&node.Result{Addr: addr, Outcome: node.Crawled})
 	}
 	return co
@@ -144,8 +133,11 @@ func (co *coordinator) awaitStore() bool {
 // those nodes is visited again.
 func (co *coordinator) reclaim(ctx context.Context) error {
 	claim := func(addr netip.AddrPort) {
-		if isNode(addr) && co.work.Claim(addr) {
-			co.open(addr)
+		if !node.IsAddr(addr) {
+			return
+		}
+		if job, claimed := co.work.Claim(addr); claimed {
+			co.open(job)
 		}
 	}
 	return co.stream.Leftovers(ctx, func(data []byte) {
@@ -214,19 +206,19 @@ func (co *coordinator) dispatch(now time.Time) {
 
 func (co *coordinator) nextOffers(now time.Time, size int) (offers []*offer) {
 	for len(offers) < size {
-		addr, _ := co.work.Next(now)
-		if !addr.IsValid() {
+		job, _ := co.work.Next(now)
+		if !job.Addr.IsValid() {
 			break
 		}
-		offers = append(offers, co.open(addr))
+		offers = append(offers, co.open(job))
 	}
 	return offers
 }
 
 // open counts a node that the crawl has given as out.
-func (co *coordinator) open(addr netip.AddrPort) *offer {
-	o := &offer{addr: addr, greeted: co.work.Answered(addr)}
-	co.out[addr] = o
+func (co *coordinator) open(job engine.Job) *offer {
+	o := &offer{Job: job}
+	co.out[job.Addr] = o
 	return o
 }
 
@@ -255,19 +247,21 @@ func (co *coordinator) take(now time.Time, r *node.Result, c caveats) {
 	switch {
 	case o == nil:
 		return
-	case c.Resumed && o.greeted == nil: // the handshake was lost with a killed run
+	case isRest(r) && o.Known == nil: // its start was lost with a killed run
 		co.takeBack(now, o, r.Worker)
 		return
-	case c.Resumed:
-		r = o.withHandshake(r)
+	case isRest(r):
+		*r = o.Known.Continued(r)
 	}
 	switch {
 	case c.Early:
-		o.keepGreeting(r)
+		o.Known = cmp.Or(o.Known, r.CutAt(r.Checkpoint)) // in case its worker is lost, or the crawl ends first
 		co.witnesses.add(r)
-		co.work.Greeted(now, r) // too late to call off a twin's browse; Finish drops its share
+		co.work.Announce(now, r, r.Checkpoint) // too late to call off a twin's browse; Finish drops its share
 	case c.Returned:
-		o.keepHandshake(r)
+		if r.Checkpoint != "" {
+			o.Known = r.Clone()
+		}
 		co.takeBack(now, o, r.Worker)
 	case c.Unproven, r.Outcome == node.Excluded, r.Outcome == node.LocalLimit:
 		co.warnOfExclusion(r)
@@ -276,6 +270,11 @@ func (co *coordinator) take(now time.Time, r *node.Result, c caveats) {
 	default:
 		co.finish(now, o, r)
 	}
+}
+
+// isRest reports whether r is of a visit that was taken up at a checkpoint, and so lacks the node's first answer.
+func isRest(r *node.Result) bool {
+	return r.Transport == node.Unanswered && (r.Share != nil || r.Checkpoint != "")
 }
 
 func (co *coordinator) warnOfExclusion(r *node.Result) {
@@ -288,8 +287,8 @@ func (co *coordinator) warnOfExclusion(r *node.Result) {
 
 // finish gives the crawl a node's last result.
 func (co *coordinator) finish(now time.Time, o *offer, r *node.Result) {
-	// A worker that gets a lost batch, or cannot resume a visit, greets the node again. That may be too soon for it.
-	if o.greeted != nil && r.Share == nil && (r.Outcome.Status() == node.StatusUntried || r.Outcome == node.RateLimited) {
+	// A worker that gets a lost batch greets the node again. That may be too soon for it.
+	if o.Known != nil && r.Share == nil && r.Checkpoint == "" && (r.Outcome.Status() == node.StatusUntried || r.Outcome == node.RateLimited) {
 		r = o.untried(r.Worker)
 	}
 	if r.Outcome == node.Interrupted {
@@ -297,7 +296,7 @@ func (co *coordinator) finish(now time.Time, o *offer, r *node.Result) {
 	}
 	co.trouble.progress(now, r.Worker)
 	co.witnesses.add(r)
-	delete(co.out, o.addr)
+	delete(co.out, o.Addr)
 	co.work.Finish(now, r)
 }
 

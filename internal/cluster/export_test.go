@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/netcrawl/netcrawl/internal/engine"
-	"github.com/netcrawl/netcrawl/internal/engine/reactor"
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/reactor"
 	"github.com/netcrawl/netcrawl/node"
 )
 

@@ -1,23 +1,19 @@
 package cluster
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"net/netip"
 	"slices"
-	"time"
 
 	"github.com/netcrawl/netcrawl/node"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 // What a worker's own limits let through. A result beyond them is refused.
 const (
-	maxAddresses = 1000
-	maxText      = 1024 // an agent or a detail
-	maxFiles     = 250_000
-	maxFileSize  = 1 << 44
+	maxText     = 1024 // an agent, a detail or a checkpoint
+	maxFiles    = 250_000
+	maxFileSize = 1 << 44
 )
 
 // JSON may spell a byte with six. Weights are set so that six times the
@@ -29,9 +25,9 @@ const (
 
 // nodeResults is a worker's message. Its keys are part of the protocol.
 type nodeResults struct {
-	Nodes   []finding       `json:"nodes"`
-	Outages []report.Outage `json:"outages,omitempty"` // those that are new, or have grown
-	CutOff  bool            `json:"cut_off,omitempty"` // the last of them goes on
+	Nodes   []finding     `json:"nodes"`
+	Outages []node.Outage `json:"outages,omitempty"` // those that are new, or have grown
+	CutOff  bool          `json:"cut_off,omitempty"` // the last of them goes on
 }
 
 // caveats say how a finding falls short of a node's whole and final result.
@@ -39,49 +35,24 @@ type caveats struct {
 	Early    bool `json:"early,omitempty"`    // only its neighbours, while it is browsed
 	Returned bool `json:"returned,omitempty"` // the worker leaves the visit, or the rest of it, to another
 	Unproven bool `json:"unproven,omitempty"` // a failure, on a path that is not known to work
-	Resumed  bool `json:"resumed,omitempty"`  // it lacks the handshake, which the coordinator has
 }
-
-// outcomeWords is a node.Outcome on the wire.
-type outcomeWords struct {
-	Status string `json:"status"`
-	Reason string `json:"reason,omitempty"`
-}
-
-func wordsOf(o node.Outcome) outcomeWords { return outcomeWords{o.Status().String(), o.Reason()} }
 
 // finding is a node.Result on the wire.
 type finding struct {
 	Addr netip.AddrPort `json:"addr"`
 	caveats
-	outcomeWords
-	// Actual is the outcome of an unproven or resumed visit. The finding's own is
-	// then untried, for a coordinator that knows neither caveat.
-	Actual *outcomeWords `json:"actual,omitempty"`
-
-	Code      uint16        `json:"code,omitempty"`
-	Agent     string        `json:"agent,omitempty"`
-	LiveSince node.UnixTime `json:"live_since,omitempty"` // in Unix seconds
-	Detail    string        `json:"detail,omitempty"`
-	Headers   node.Headers  `json:"headers,omitempty"`
-	Refusal   string        `json:"refusal,omitempty"` // the reason of a handshake, behind an untried browse
-	Role      string        `json:"role,omitempty"`
-	Transport string        `json:"transport,omitempty"`
-	Elapsed   time.Duration `json:"took_ns"`
-	Peers     packed        `json:"peers,omitempty"`
-	Leaves    packed        `json:"leaves,omitempty"`
-	Hints     packed        `json:"hints,omitempty"`
-	Files     *fileList     `json:"files,omitempty"`
+	node.Row
+	Peers  packed    `json:"peers,omitempty"`
+	Leaves packed    `json:"leaves,omitempty"`
+	Hints  packed    `json:"hints,omitempty"`
+	Files  *fileList `json:"files,omitempty"`
 
 	weight int // its size before encoding, roughly
 }
 
 type fileList struct {
-	Status    string      `json:"status"`
-	Reason    string      `json:"reason,omitempty"`
-	Code      uint16      `json:"code,omitempty"`
-	PongCount *uint32     `json:"pong_count,omitempty"`
-	List      []node.File `json:"list,omitempty"`
+	node.ShareRow
+	List []node.File `json:"list,omitempty"`
 }
 
 // packed is a list of addresses, each a length byte, an IP and a little-endian
@@ -102,7 +73,7 @@ func (p packed) appendTo(addrs []netip.AddrPort) ([]netip.AddrPort, error) {
 	for len(p) > 0 {
 		var addr netip.AddrPort
 		n := int(p[0])
-		if n >= len(p) || addr.UnmarshalBinary(p[1:1+n]) != nil || !isNode(addr) || len(addrs) == maxAddresses {
+		if n >= len(p) || addr.UnmarshalBinary(p[1:1+n]) != nil || !node.IsAddr(addr) || len(addrs) == node.MaxListed {
 			return addrs, errBeyondLimits
 		}
 		addrs, p = append(addrs, addr), p[1+n:]
@@ -110,28 +81,11 @@ func (p packed) appendTo(addrs []netip.AddrPort) ([]netip.AddrPort, error) {
 	return addrs, nil
 }
 
-func isNode(addr netip.AddrPort) bool {
-	return addr.IsValid() && addr.Port() != 0 && !addr.Addr().Is4In6() && addr.Addr().Zone() == ""
-}
-
 func newFinding(r *node.Result, c caveats) finding {
-	remarks := r.Remarks.Get()
-	f := finding{
-		Addr: r.Addr, caveats: c, outcomeWords: wordsOf(r.Outcome), Code: r.Code,
-		Agent: r.Agent, Role: r.Role.String(), Transport: r.Transport.String(), Elapsed: r.Elapsed,
-		LiveSince: r.LiveSince, Detail: remarks.Detail, Headers: remarks.Headers, Refusal: r.RefusalWord(),
-		Peers: pack(r.Peers), Leaves: pack(r.Leaves), Hints: pack(r.Hints),
-	}
-	if c.Unproven || c.Resumed {
-		f.Actual = new(f.outcomeWords)
-		f.outcomeWords = wordsOf(node.LocalLimit)
-	}
+	f := finding{Addr: r.Addr, caveats: c, Row: r.Row(), Peers: pack(r.Peers), Leaves: pack(r.Leaves), Hints: pack(r.Hints)}
 	f.weight = entryWeight + len(f.Agent) + len(f.Detail) + len(f.Headers) + len(f.Peers) + len(f.Leaves) + len(f.Hints)
 	if s := r.Share; s != nil {
-		f.Files = &fileList{Status: s.Outcome.Status().String(), Reason: s.Outcome.Reason(), Code: s.Code, List: s.Files}
-		if s.HasPongCount {
-			f.Files.PongCount = &s.PongCount
-		}
+		f.Files = &fileList{s.Row(), s.Files}
 		for i, file := range s.Files {
 			f.weight += entryWeight + len(file.Name)
 			if f.weight > maxWeight {
@@ -159,23 +113,18 @@ type findingReader struct {
 
 // each passes on a worker's results, up to the first bad one.
 func (fr *findingReader) each(worker string, findings []finding, do func(*node.Result, caveats)) error {
-	var r node.Result
+	var (
+		r   node.Result
+		err error
+	)
 	for i := range findings {
 		f := &findings[i]
-		r = node.Result{
-			Addr: f.Addr, Code: f.Code, Agent: f.Agent, Worker: worker, Elapsed: f.Elapsed,
-			LiveSince: f.LiveSince, Remarks: node.NewRemarks(f.Detail, f.Headers),
-		}
-		var outcomeErr, refusalErr, roleErr, transportErr error
-		words := cmp.Or(f.Actual, &f.outcomeWords)
-		r.Outcome, outcomeErr = node.ParseOutcome(words.Status, words.Reason)
-		r.Refusal, refusalErr = node.ParseRefusal(f.Refusal)
-		r.Role, roleErr = node.ParseRole(f.Role)
-		r.Transport, transportErr = node.ParseTransport(f.Transport)
-		if err := errors.Join(outcomeErr, refusalErr, roleErr, transportErr, fr.readLists(f, &r), readFiles(f.Files, &r)); err != nil {
+		r, err = f.Result()
+		r.Addr, r.Worker = f.Addr, worker
+		if err := errors.Join(err, fr.readLists(f, &r), readFiles(f.Files, &r)); err != nil {
 			return err
 		}
-		if !isNode(r.Addr) || max(len(f.Agent), len(f.Detail)) > maxText || r.Elapsed < 0 {
+		if !node.IsAddr(r.Addr) || max(len(f.Agent), len(f.Detail), len(f.Checkpoint)) > maxText {
 			return errBeyondLimits
 		}
 		do(&r, f.caveats)
@@ -196,17 +145,13 @@ func (fr *findingReader) readLists(f *finding, r *node.Result) (err error) {
 	return nil
 }
 
-func readFiles(list *fileList, r *node.Result) error {
+func readFiles(list *fileList, r *node.Result) (err error) {
 	if list == nil {
 		return nil
 	}
 	if len(list.List) > maxFiles || slices.ContainsFunc(list.List, func(f node.File) bool { return f.Size > maxFileSize }) {
 		return errBeyondLimits
 	}
-	outcome, err := node.ParseShareOutcome(list.Status, list.Reason)
-	r.Share = &node.Share{Outcome: outcome, Code: list.Code, Files: list.List}
-	if list.PongCount != nil {
-		r.Share.PongCount, r.Share.HasPongCount = *list.PongCount, true
-	}
+	r.Share, err = list.Share(list.List)
 	return err
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -66,13 +66,13 @@ func (v *visitor) accept(l *workqueue.Lease) error {
 		v.witnesses = append(v.witnesses, witnesses...)
 	}
 	for _, a := range nodes {
-		v.owners[a.addr] = append(v.owners[a.addr], b)
+		v.owners[a.Addr] = append(v.owners[a.Addr], b)
 		switch {
-		case len(v.owners[a.addr]) > 1:
+		case len(v.owners[a.Addr]) > 1:
 		case a.repeat:
-			v.giveBack(&node.Result{Addr: a.addr, Outcome: node.Interrupted})
-		case !policy.Allows(a.addr.Addr()):
-			v.finish(&node.Result{Addr: a.addr, Outcome: node.Excluded}, caveats{})
+			v.giveBack(a.Untried())
+		case !policy.Allows(a.Addr.Addr()):
+			v.finish(&node.Result{Addr: a.Addr, Outcome: node.Excluded}, caveats{})
 		default:
 			v.queue = append(v.queue, a)
 		}
@@ -100,9 +100,9 @@ func (v *visitor) followPath(now time.Time) {
 		v.nextTrial = now.Add(trialEvery)
 	}
 	v.cutOff = cutOff
-	if cutOff && v.plan.TakesBack && now.After(v.trialEnds) {
+	if cutOff && now.After(v.trialEnds) {
 		for _, a := range v.queue {
-			v.giveBack(&node.Result{Addr: a.addr, Outcome: node.Interrupted})
+			v.giveBack(a.Untried())
 		}
 		v.queue = nil
 	}

@@ -5,58 +5,44 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/node"
 )
 
 // nodeJob is a batch of nodes to visit. Its keys are part of the protocol.
 type nodeJob struct {
-	Addrs      []netip.AddrPort            `json:"addrs"`
-	Witnesses  packed                      `json:"witnesses,omitempty"` // nodes that lately answered, to check the path with
-	Greeted    []finding                   `json:"greeted,omitempty"`   // visits to resume, without their lists
-	DeclinedBy map[netip.AddrPort][]string `json:"declined_by,omitempty"`
+	Addrs      []netip.AddrPort                   `json:"addrs"`
+	Witnesses  packed                             `json:"witnesses,omitempty"` // nodes that lately answered, to check the path with
+	Resume     map[netip.AddrPort]node.Checkpoint `json:"resume,omitempty"`    // where to take visits up
+	DeclinedBy map[netip.AddrPort][]string        `json:"declined_by,omitempty"`
 }
 
 // newJob notes in each offer whether it goes with witnesses.
 func newJob(offers []*offer, known *witnesses) nodeJob {
-	var (
-		job   nodeJob
-		zones [watch.Zones]bool
-	)
+	job := nodeJob{Resume: map[netip.AddrPort]node.Checkpoint{}, DeclinedBy: map[netip.AddrPort][]string{}}
+	var zones [watch.Zones]bool
 	for _, o := range offers {
-		job.Addrs = append(job.Addrs, o.addr)
-		o.vouched = known.cover(o.addr)
-		if z := watch.ZoneOf(o.addr); !zones[z] {
+		job.Addrs = append(job.Addrs, o.Addr)
+		o.vouched = known.cover(o.Addr)
+		if z := watch.ZoneOf(o.Addr); !zones[z] {
 			zones[z] = true
 			job.Witnesses = append(job.Witnesses, pack(known.pick(z))...)
 		}
-		if o.greeted != nil {
-			job.Greeted = append(job.Greeted, newFinding(outline(o.greeted), caveats{}))
+		if o.Known != nil {
+			job.Resume[o.Addr] = o.Known.Checkpoint
 		}
 		if len(o.declinedBy) > 0 {
-			if job.DeclinedBy == nil {
-				job.DeclinedBy = map[netip.AddrPort][]string{}
-			}
-			job.DeclinedBy[o.addr] = o.declinedBy
+			job.DeclinedBy[o.Addr] = o.declinedBy
 		}
 	}
 	return job
 }
 
-// outline returns what a visit needs to carry on from r. A job has to fit one message.
-func outline(r *node.Result) *node.Result {
-	brief := &node.Result{Addr: r.Addr, Outcome: node.Crawled, Transport: r.Transport}
-	if r.Share != nil {
-		brief.Share = &node.Share{Outcome: r.Share.Outcome, Code: r.Share.Code}
-	}
-	return brief
-}
-
 // assignment is one node of a job, as a worker sees it.
 type assignment struct {
-	addr    netip.AddrPort
-	greeted *node.Result // to resume from; or nil
-	repeat  bool         // this worker has declined it before
+	engine.Job
+	repeat bool // this worker has declined it before
 }
 
 // read checks the job, and returns what it asks of the named worker.
@@ -64,18 +50,14 @@ func (job *nodeJob) read(worker string) (nodes []assignment, witnesses []netip.A
 	if n := len(job.Addrs); n == 0 || n > maxAhead {
 		return nil, nil, fmt.Errorf("it has %d addresses", n)
 	}
-	for _, addr := range job.Addrs {
-		nodes = append(nodes, assignment{addr: addr, repeat: slices.Contains(job.DeclinedBy[addr], worker)})
-	}
 	witnesses, err = job.Witnesses.appendTo(nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	err = new(findingReader).each("", job.Greeted, func(r *node.Result, _ caveats) {
-		if i := slices.Index(job.Addrs, r.Addr); i >= 0 {
-			nodes[i].greeted = outline(r)
-			witnesses = append(witnesses, r.Addr)
+	for _, addr := range job.Addrs {
+		a := assignment{Job: engine.Job{Addr: addr}, repeat: slices.Contains(job.DeclinedBy[addr], worker)}
+		if from := job.Resume[addr]; from != "" {
+			a.Known = &node.Result{Addr: addr, Outcome: node.Interrupted, Checkpoint: from}
+			witnesses = append(witnesses, addr)
 		}
-	})
+		nodes = append(nodes, a)
+	}
 	return nodes, witnesses, err
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 const (
@@ -58,7 +58,7 @@ func (t *trouble) hear(now time.Time, worker string, message nodeResults) error 
 	}
 	t.Outages = slices.Clone(t.Outages) // the crawl has the old list
 	for _, o := range message.Outages {
-		if o.Seconds < 0 || o.Cause != report.CutOff && o.Cause != report.Stalled {
+		if o.Seconds < 0 || o.Cause != node.CutOff && o.Cause != node.Stalled {
 			return errBeyondLimits
 		}
 		o.Worker = worker
@@ -80,15 +80,15 @@ func (t *trouble) hear(now time.Time, worker string, message nodeResults) error 
 }
 
 // add lists an outage, or lengthens the one that it continues.
-func (t *trouble) add(o report.Outage) {
-	i := slices.IndexFunc(t.Outages, func(known report.Outage) bool {
+func (t *trouble) add(o node.Outage) {
+	i := slices.IndexFunc(t.Outages, func(known node.Outage) bool {
 		return known.Worker == o.Worker && known.Cause == o.Cause && known.Start.Equal(o.Start)
 	})
 	if i >= 0 {
 		t.Outages[i].Seconds = max(t.Outages[i].Seconds, o.Seconds)
 		return
 	}
-	if o.Cause == report.Stalled {
+	if o.Cause == node.Stalled {
 		t.log.Warn().Msgf("worker %q did not run for %.1f s; that time is charged to no node", o.Worker, o.Seconds)
 	}
 	if len(t.Outages) < maxOutages {

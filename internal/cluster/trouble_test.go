@@ -15,12 +15,12 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/cluster"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
 	"github.com/netcrawl/netcrawl/internal/logtest"
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // flakyWorker runs in the test's process, and has no route to the nodes while broken is set.
@@ -39,7 +39,7 @@ func (b *broker) flakyWorker(t *testing.T, name string, broken bool) *flakyWorke
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &cluster.Worker{Name: name, Agent: "test", Sockets: 50, Rate: pace.NewRate(frontier.Limit{}), Policy: frontier.NewPolicy(), Log: log}
+	w := &cluster.Worker{Name: name, Agent: "test", Sockets: 50, Rate: engine.NewRate(frontier.Limit{}), Policy: frontier.NewPolicy(), Log: log}
 	w.Policy.Allow(frontier.Range{Kind: frontier.Loopback})
 	w.Unroute(f.broken.Load)
 	ctx, stop := context.WithCancel(context.Background())
@@ -55,7 +55,7 @@ func (b *broker) flakyWorker(t *testing.T, name string, broken bool) *flakyWorke
 
 type outcome struct {
 	Nodes   []struct{ Status, Reason, Transport string }
-	Summary struct{ Outages []report.Outage }
+	Summary struct{ Outages []node.Outage }
 }
 
 // outcomeOf waits for a crawl that should end with the given exit code.
@@ -71,9 +71,9 @@ func outcomeOf(t *testing.T, crawl *process, exitCode int) (o outcome) {
 	return o
 }
 
-func (o outcome) expectOutage(t *testing.T, worker string, cause report.Cause) {
+func (o outcome) expectOutage(t *testing.T, worker string, cause node.Cause) {
 	t.Helper()
-	if !slices.ContainsFunc(o.Summary.Outages, func(o report.Outage) bool { return o.Worker == worker && o.Cause == cause && o.Seconds > 0 }) {
+	if !slices.ContainsFunc(o.Summary.Outages, func(o node.Outage) bool { return o.Worker == worker && o.Cause == cause && o.Seconds > 0 }) {
 		t.Errorf("the outages are %+v, want one of %q that is %s", o.Summary.Outages, worker, cause)
 	}
 }
@@ -96,7 +96,7 @@ func TestWorkerWithNoRouteMarksNoNode(t *testing.T) {
 		t.Errorf("the work was shared as %v", byWorker)
 	}
 	expectNoRepeats(t, network)
-	outcomeOf(t, crawl, 0).expectOutage(t, "lost", report.CutOff)
+	outcomeOf(t, crawl, 0).expectOutage(t, "lost", node.CutOff)
 	crawl.await(t, `worker "lost" is in an outage`)
 	lost.log.Await(t, "an outage", 1)
 }
@@ -156,7 +156,7 @@ func TestOutageOfEveryWorkerLeavesNodesUntriedAndResumeFinishes(t *testing.T) {
 	worker.broken.Store(false)
 	last := b.crawl(t, "--db", db, "--resume", "--time", "1m")
 	expectTruth(t, last, network, true)
-	outcomeOf(t, last, 0).expectOutage(t, "only", report.CutOff)
+	outcomeOf(t, last, 0).expectOutage(t, "only", node.CutOff)
 	if handshakes := network.Stats().Handshakes; handshakes != nodes {
 		t.Errorf("%d handshakes with %d nodes", handshakes, nodes)
 	}
@@ -214,6 +214,6 @@ func TestStalledWorkerOrCoordinatorBlamesNoNode(t *testing.T) {
 
 	expectTruth(t, crawl, network, false)
 	got := outcomeOf(t, crawl, 0)
-	got.expectOutage(t, "a", report.Stalled)
-	got.expectOutage(t, "", report.Stalled)
+	got.expectOutage(t, "a", node.Stalled)
+	got.expectOutage(t, "", node.Stalled)
 }

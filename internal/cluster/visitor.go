@@ -7,16 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/reactor"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
-	"github.com/netcrawl/netcrawl/internal/engine"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
-	"github.com/netcrawl/netcrawl/internal/engine/reactor"
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
-	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/node"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 const (
@@ -36,13 +32,12 @@ const (
 	maxBacklog = 64 << 20
 )
 
-// visitor feeds one crawl's batches to a reactor, as its pace.Source.
+// visitor feeds one crawl's batches to a reactor, as its engine.Queue.
 type visitor struct {
 	worker  *Worker
 	session *workqueue.Session
-	plan    plan
 	policy  *frontier.Policy // the worker's, less what the crawl denies
-	paced   *pace.Queue
+	paced   *engine.Pacer
 
 	// The reactor's alone.
 	out     int         // nodes that it has taken
@@ -58,7 +53,6 @@ type visitor struct {
 	queue     []assignment
 	witnesses []netip.AddrPort            // for the reactor to pass on, so that none appears between a verdict and its report
 	owners    map[netip.AddrPort][]*batch // a batch may be delivered again while we have it
-	resumed   map[netip.AddrPort]bool     // the visits under way that another began
 	findings  []finding
 	completed []*workqueue.Lease
 
@@ -66,17 +60,13 @@ type visitor struct {
 	restUntil, nextTrial, trialEnds time.Time
 }
 
-func newVisitor(w *Worker, session *workqueue.Session, p plan) *visitor {
-	v := &visitor{worker: w, session: session, plan: p, owners: map[netip.AddrPort][]*batch{}, resumed: map[netip.AddrPort]bool{}}
-	v.policy = w.Policy.Denying(p.Deny)
-	config := pace.Config{
-		Config: watch.Config{Timeout: min(cmp.Or(p.ConnectTimeout, p.Timeout), p.Timeout), Log: w.Log, Changed: v.tellOutages, Source: w.Source, Probe: w.probe},
-		Rate:   w.Rate, Sockets: w.Sockets, Own: pace.OwnAddresses(w.Source),
-	}
-	if p.TakesBack {
-		config.GiveBack = v.abandon
-	}
-	v.paced = pace.New(v, config, time.Now())
+func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) *visitor {
+	plan.Source, plan.Contact = w.Source, cmp.Or(w.Contact, plan.Contact)
+	v := &visitor{worker: w, session: session, policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
+	v.paced = engine.NewPacer(v, engine.Config{
+		Settings: plan, Protocol: gnutella.New(w.Agent, plan), Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
+		Outages: v.tellOutages, GiveBack: v.abandon, Probe: w.probe,
+	}, time.Now())
 	return v
 }
 
@@ -99,21 +89,15 @@ func (v *visitor) Run(ctx context.Context) error {
 			v.flush()
 		}
 	})
-	w, p := v.worker, v.plan
+	w := v.worker
 	run := reactor.Run
 	if w.engine != nil {
 		run = w.engine
 	}
 	v.leaving = func() bool { return ctx.Err() != nil }
-	agent := version.WithContact(w.Agent, cmp.Or(w.Contact, p.Contact))
-	crawler := gnutella.NewCrawler(agent, p.Full).KeepingHeaders(p.KeepHeaders)
-	config := reactor.Config{
-		Plan:    engine.Plan{Path: v.paced, Source: w.Source, Crawler: crawler, Timeout: p.Timeout, ConnectTimeout: p.ConnectTimeout},
-		Sockets: w.Sockets, Full: p.Full, UDP: p.UDP,
-	}
 	err := v.paced.Run(ctx, func(ctx context.Context) error {
 		defer stop() // also if it fails
-		return run(ctx, v.paced, config)
+		return run(ctx, v.paced)
 	})
 	w.Busy.Add(-int64(v.out))
 	v.setWorking(false)
@@ -122,7 +106,7 @@ func (v *visitor) Run(ctx context.Context) error {
 	return err
 }
 
-func (v *visitor) Next(now time.Time) (netip.AddrPort, pace.Wait) {
+func (v *visitor) Next(now time.Time) (engine.Job, engine.Wait) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, addr := range v.witnesses {
@@ -131,16 +115,12 @@ func (v *visitor) Next(now time.Time) (netip.AddrPort, pace.Wait) {
 	v.witnesses = v.witnesses[:0]
 	v.setWorking(v.out > 0 || len(v.queue) > 0)
 	if len(v.queue) == 0 || v.session.Backlog() > maxBacklog || v.out >= v.worker.share() || !v.worker.takeSocket() {
-		return netip.AddrPort{}, pace.Wait{Until: now.Add(feedPause)}
+		return engine.Job{}, engine.Wait{Until: now.Add(feedPause)}
 	}
 	a := v.queue[0]
 	v.queue = v.queue[1:]
 	v.out++
-	if a.greeted != nil {
-		v.paced.Resume(*a.greeted)
-		v.resumed[a.addr] = true
-	}
-	return a.addr, pace.Wait{}
+	return a.Job, engine.Wait{}
 }
 
 func (v *visitor) setWorking(working bool) {
@@ -152,10 +132,12 @@ func (v *visitor) setWorking(working bool) {
 	v.working = working
 }
 
-func (v *visitor) Greeted(_ time.Time, r *node.Result) (browse bool) {
+func (v *visitor) Announce(_ time.Time, r *node.Result, at node.Checkpoint) (goOn bool) {
+	f := newFinding(r, caveats{Early: true})
+	f.Checkpoint = at
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.findings = append(v.findings, newFinding(r, caveats{Early: true}))
+	v.findings = append(v.findings, f)
 	return true
 }
 
@@ -191,7 +173,7 @@ func (v *visitor) release() {
 }
 
 // tellOutages sends the coordinator what has changed in the list.
-func (v *visitor) tellOutages(outages []report.Outage) {
+func (v *visitor) tellOutages(outages []node.Outage) {
 	now := time.Now()
 	cutOff := v.paced.Findings(now).Down
 	if cutOff && v.told.CutOff && len(outages) == len(v.told.Outages) && now.Sub(v.toldAt) < outageEvery {
@@ -208,14 +190,12 @@ func (v *visitor) tellOutages(outages []report.Outage) {
 	v.toldAt = now
 }
 
-func (v *visitor) Counts() (waiting, out int) { return 0, v.out }
+func (v *visitor) Len() (waiting, out int) { return 0, v.out }
 
 func (*visitor) Drained() bool { return false }
 
 // finish queues the last that this worker has to say of a node.
 func (v *visitor) finish(r *node.Result, c caveats) {
-	c.Resumed = v.resumed[r.Addr]
-	delete(v.resumed, r.Addr)
 	v.findings = append(v.findings, newFinding(r, c))
 	for _, b := range v.owners[r.Addr] {
 		b.left--

@@ -3,7 +3,7 @@ package cluster
 import (
 	"net/netip"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/node"
 )
 

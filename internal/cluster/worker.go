@@ -9,10 +9,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/cluster/workqueue"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
-	"github.com/netcrawl/netcrawl/internal/engine/reactor"
 	"github.com/netcrawl/netcrawl/internal/version"
 )
 
@@ -24,7 +23,7 @@ type Worker struct {
 	Contact string // or else each crawl's
 	Source  []netip.Addr
 	Sockets int
-	Rate    *pace.Rate
+	Rate    *engine.Rate
 	Policy  *frontier.Policy
 	Log     zerolog.Logger
 
@@ -33,7 +32,7 @@ type Worker struct {
 	crawls atomic.Int64 // those with work in hand
 
 	// Tests replace these, to break the path.
-	engine func(context.Context, reactor.Queue, reactor.Config) error
+	engine func(context.Context, *engine.Pacer) error
 	probe  func(context.Context, netip.AddrPort) error
 }
 
@@ -42,7 +41,7 @@ func (*Worker) Kind() workqueue.Kind { return kind }
 
 // Join implements [workqueue.Handler].
 func (w *Worker) Join(encoded json.RawMessage, session *workqueue.Session) (workqueue.Service, error) {
-	var p plan
+	var p engine.Settings
 	if err := json.Unmarshal(encoded, &p); err != nil {
 		return nil, err
 	}

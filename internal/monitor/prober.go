@@ -8,9 +8,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/gnutella"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 	"github.com/netcrawl/netcrawl/internal/rawsock"
 	"github.com/netcrawl/netcrawl/loop"
@@ -63,7 +63,7 @@ type failure struct {
 }
 
 func newProber(l *loop.Loop, config *Config) (_ *prober, err error) {
-	limit := pace.Politeness(config.Crawl.Rate, crawl.DefaultRate)
+	limit := engine.Politeness(config.Crawl.Rate, crawl.DefaultRate)
 	p := &prober{
 		loop: l, now: config.clock.now, slots: make([]errand, l.Free()), reserve: l.Free() / 8,
 		limit: limit, limiter: rate.NewLimiter(rate.Limit(limit.N), limit.N/10+1),

@@ -65,7 +65,7 @@ func resultOf(record *report.Crawl, err error) roster.Result {
 		return roster.Cut
 	case record == nil, record.Run.Ending != report.Finished:
 		return roster.Interrupted
-	case record.Run.Limit == report.LimitMaxNodes:
+	case record.Run.Limit == node.LimitMaxNodes:
 		return roster.Capped
 	}
 	return roster.Finished
@@ -105,7 +105,7 @@ type roundStore struct {
 	round roster.Round
 }
 
-func (*roundStore) Load(options report.Options) (*report.Crawl, []node.Result, error) {
+func (*roundStore) Load(options report.Options) (*report.Crawl, []*node.Result, error) {
 	return report.New(node.NewIndex(), options), nil, nil
 }
 

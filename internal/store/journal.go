@@ -20,9 +20,9 @@ type journal struct {
 	start          time.Time
 	earlier        time.Duration // the runs before it
 	keepFiles      bool
-	outages        []report.Outage // as the file has them
+	outages        []node.Outage // as the file has them
 	earlierOutages int
-	unfinished     map[node.ID]bool // the earlier visits that have a share, and that this run replaces
+	columns        sqlitefile.Columns[node.Row]
 	// tally is the store's own, since the record's is ahead of the file or behind it.
 	tally *report.FileTally
 }
@@ -31,13 +31,15 @@ type journal struct {
 func (s *Store) Begin(record *report.Crawl) error {
 	run := record.Run.Origin.Latest()
 	s.journal = journal{start: time.Now(), earlier: record.Run.Elapsed, keepFiles: run.Settings.KeepFiles, tally: report.NewFileTally()}
-	s.journal.unfinished = s.unfinished
 	s.journal.earlierOutages = len(record.Run.Outages)
 	return s.file.Insist(func(tx *sql.Tx) error {
 		if err := sqlitefile.Each(tx, tallyQuery, scanTally(s.journal.tally)); err != nil {
 			return err
 		}
 		var err error
+		if s.journal.columns, err = sqlitefile.ColumnsOf[node.Row](tx, "visits"); err != nil {
+			return err
+		}
 		s.journal.id, err = insertRun(tx, run.Started, storedSettings{run.Version, run.Bootstrap, run.Settings, s.Stream})
 		return err
 	})
@@ -52,20 +54,13 @@ func (s *Store) Observe(u *report.Update) error {
 	if j.addFiles(u.Visits) {
 		tally, _ = json.Marshal(j.tally) // it holds nothing that can fail
 	}
-	err := s.file.Insist(func(tx *sql.Tx) error {
-		if err := j.insert(tx, u); err != nil {
-			return err
-		}
-		if err := j.saveOutages(tx, u.Outages); err != nil {
-			return err
-		}
+	err := s.file.Fill(func(b *sqlitefile.Batch) {
+		j.insert(b, u)
+		j.saveOutages(b, u.Outages)
 		if tally != nil {
-			if _, err := tx.Exec(`REPLACE INTO file_tally VALUES (1, ?)`, string(tally)); err != nil {
-				return err
-			}
+			b.Exec(`REPLACE INTO file_tally VALUES (1, ?)`, string(tally))
 		}
-		_, err := tx.Exec(`UPDATE runs SET seconds = ? WHERE id = ?`, time.Since(j.start).Seconds(), j.id)
-		return err
+		b.Exec(`UPDATE runs SET seconds = ? WHERE id = ?`, time.Since(j.start).Seconds(), j.id)
 	})
 	j.outages = u.Outages
 	if err == nil && u.Queued+u.Active > 0 {
@@ -74,17 +69,14 @@ func (s *Store) Observe(u *report.Update) error {
 	return err
 }
 
-func (j *journal) saveOutages(tx *sql.Tx, outages []report.Outage) error {
+func (j *journal) saveOutages(b *sqlitefile.Batch, outages []node.Outage) {
 	if slices.Equal(outages, j.outages) {
-		return nil
+		return
 	}
-	in := &inserter{tx: tx}
-	in.prepare(`DELETE FROM outages WHERE run = ?`)(j.id)
-	add := in.prepare(`INSERT INTO outages VALUES (?, ?, ?, ?, ?)`)
+	b.Exec(`DELETE FROM outages WHERE run = ?`, j.id)
 	for _, o := range outages {
-		add(j.id, o.Start.Format(time.RFC3339Nano), o.Seconds, string(o.Cause), o.Worker)
+		b.Exec(`INSERT INTO outages VALUES (?, ?, ?, ?, ?)`, j.id, o.Start.Format(time.RFC3339Nano), o.Seconds, string(o.Cause), o.Worker)
 	}
-	return in.err
 }
 
 // addFiles reports whether the visits changed the tally.
@@ -102,12 +94,9 @@ func (j *journal) addFiles(visits []report.Visit) (changed bool) {
 func (s *Store) End(record *report.Crawl) error {
 	run := record.Run
 	notes, _ := json.Marshal(append([]string{}, run.Notes...))
-	return s.file.Insist(func(tx *sql.Tx) error {
-		if err := s.journal.saveOutages(tx, run.Outages[s.journal.earlierOutages:]); err != nil {
-			return err
-		}
-		_, err := tx.Exec(`UPDATE runs SET seconds = ?, ended = ?, held_by = ?, peak_sockets = ?, socket_use = ?, notes = ?, failure = ? WHERE id = ?`,
+	return s.file.Fill(func(b *sqlitefile.Batch) {
+		s.journal.saveOutages(b, run.Outages[s.journal.earlierOutages:])
+		b.Exec(`UPDATE runs SET seconds = ?, ended = ?, held_by = ?, peak_sockets = ?, socket_use = ?, notes = ?, failure = ? WHERE id = ?`,
 			(run.Elapsed - s.journal.earlier).Seconds(), string(run.Ending), string(run.Limit), run.PeakSockets, run.SocketUse, string(notes), run.Failure, s.journal.id)
-		return err
 	})
 }

@@ -23,10 +23,8 @@ type loader struct {
 	options report.Options
 	version int // of the format
 
-	// When resuming, an untried visit that is still stored goes here, and not in the record.
 	resuming   bool
-	greeted    []node.Result
-	unfinished map[node.ID]bool // their IDs
+	unfinished []*node.Result // when resuming, the visits that have a checkpoint
 
 	ids []node.ID // scratch
 }
@@ -35,7 +33,7 @@ func newLoader(options report.Options, version int) *loader {
 	index := node.NewIndex()
 	return &loader{
 		index: index, record: report.New(index, options), options: options, version: version,
-		files: map[node.ID][]node.File{}, unfinished: map[node.ID]bool{},
+		files: map[node.ID][]node.File{},
 	}
 }
 
@@ -96,7 +94,7 @@ func (l *loader) run(rows *sql.Rows) error {
 
 func (l *loader) outage(rows *sql.Rows) error {
 	var (
-		o     report.Outage
+		o     node.Outage
 		start []byte
 	)
 	if err := rows.Scan(&start, &o.Seconds, &o.Cause, &o.Worker); err != nil {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -17,96 +16,71 @@ import (
 
 // visitRow is a row of visits, with that of shares in a full crawl.
 type visitRow struct {
-	id, code, started, took                        int64
-	status, reason, agent, role, transport, worker string
-	peers, leaves                                  string
+	node.Row
+	id, started   int64
+	peers, leaves string
 
-	// From format version 2.
-	liveSince                node.UnixTime
-	detail, headers, refusal string
-
-	shareStatus, shareReason           sql.NullString
-	shareCode, count, bytes, pongCount sql.NullInt64
+	browsed bool
+	share   node.ShareRow
+	count   int
+	bytes   int64
 }
 
 // loadVisits leaves out the columns that cannot have a value, since each costs a twentieth of the time.
 func (l *loader) loadVisits(tx *sql.Tx) error {
-	columns, tables := `id, v.status, v.reason, v.code, agent, role, transport, worker, started_ms, took_us, peers, leaves`, `visits v`
-	if l.version >= 2 {
-		columns += `, live_since, detail, headers, refusal`
+	columns, err := sqlitefile.ColumnsOf[node.Row](tx, "visits")
+	if err != nil {
+		return err
 	}
+	query := `SELECT id, started_ms, peers, leaves, ` + columns.Names + ` FROM visits`
 	if l.options.Full {
-		columns += `, s.status, s.reason, s.code, count, bytes, pong_count`
-		tables += ` LEFT JOIN shares s USING (id)`
+		query = `SELECT v.*, s.id NOT NULL, ifnull(s.status, ''), ifnull(s.reason, ''), ifnull(s.code, 0), pong_count, ifnull(count, 0), ifnull(bytes, 0)
+			FROM (` + query + `) v LEFT JOIN shares s USING (id)`
 	}
-	var fields []any
+	var targets []any
 	scan := func(rows *sql.Rows, r *visitRow) error {
-		fields = append(fields[:0], &r.id, &r.status, &r.reason, &r.code, &r.agent, &r.role, &r.transport, &r.worker, &r.started, &r.took, &r.peers, &r.leaves)
-		if l.version >= 2 {
-			fields = append(fields, &r.liveSince, &r.detail, &r.headers, &r.refusal)
-		}
+		targets = columns.Targets(append(targets[:0], &r.id, &r.started, &r.peers, &r.leaves), &r.Row)
 		if l.options.Full {
-			fields = append(fields, &r.shareStatus, &r.shareReason, &r.shareCode, &r.count, &r.bytes, &r.pongCount)
+			targets = append(targets, &r.browsed, &r.share.Status, &r.share.Reason, &r.share.Code, &r.share.PongCount, &r.count, &r.bytes)
 		}
-		return rows.Scan(fields...)
+		return rows.Scan(targets...)
 	}
-	return sqlitefile.EachAhead(tx, `SELECT `+columns+` FROM `+tables, scan, l.visit)
+	return sqlitefile.EachAhead(tx, query, scan, l.visit)
 }
 
 func (l *loader) visit(row *visitRow) error {
 	if row.id < 0 || row.id >= int64(l.index.Len()) {
 		return fmt.Errorf("node %d has no address", row.id)
 	}
-	r := node.Result{
-		Agent: row.agent, Worker: row.worker, LiveSince: row.liveSince,
-		Code: uint16(row.code), Elapsed: time.Duration(max(row.took, 0)) * time.Microsecond,
-	}
-	var outcomeErr, refusalErr, remarksErr, roleErr, transportErr, shareErr error
-	r.Outcome, outcomeErr = node.ParseOutcome(row.status, row.reason)
-	r.Refusal, refusalErr = node.ParseRefusal(row.refusal)
-	r.Remarks, remarksErr = decodeRemarks(row.detail, row.headers)
-	r.Role, roleErr = node.ParseRole(row.role)
-	r.Transport, transportErr = node.ParseTransport(row.transport)
+	r, rowErr := row.Result()
 	v := report.Visit{Result: &r, ID: node.ID(row.id), Start: time.Duration(row.started) * time.Millisecond}
 	v.Seen = l.record.Date(v.Start).Add(r.Elapsed)
-	if row.shareStatus.Valid {
-		r.Share = &node.Share{
-			Code: uint16(row.shareCode.Int64), Files: l.files[v.ID],
-			PongCount: uint32(row.pongCount.Int64), HasPongCount: row.pongCount.Valid,
-		}
-		r.Share.Outcome, shareErr = node.ParseShareOutcome(row.shareStatus.String, row.shareReason.String)
-		v.FileCount, v.FileBytes = int(row.count.Int64), uint64(row.bytes.Int64)
+	var shareErr error
+	if row.browsed {
+		r.Share, shareErr = row.share.Share(l.files[v.ID])
+		v.FileCount, v.FileBytes = row.count, uint64(row.bytes)
 	}
 	var peerErr, leafErr error
-	unfinished := l.resuming && r.Outcome.Status() == node.StatusUntried
+	unfinished := l.resuming && r.Checkpoint != ""
 	mayFindTwin := l.resuming && r.LiveSince != 0
 	if unfinished || mayFindTwin || !l.options.Summary || l.options.Topology {
 		v.PeerIDs, peerErr = l.appendIDs(l.ids[:0], row.peers)
 		l.ids, leafErr = l.appendIDs(v.PeerIDs, row.leaves)
 		v.LeafIDs = l.ids[len(v.PeerIDs):]
 	}
-	if err := errors.Join(outcomeErr, refusalErr, remarksErr, roleErr, transportErr, shareErr, peerErr, leafErr); err != nil {
+	if err := errors.Join(rowErr, shareErr, peerErr, leafErr); err != nil {
 		return fmt.Errorf("node %d: %w", row.id, err)
 	}
 	if mayFindTwin {
 		l.record.Servents().Restore(v.ID, &r, v.PeerIDs, v.LeafIDs)
 	}
-	if !unfinished {
-		l.record.Visited(v)
-		return nil
+	l.record.Visited(v)
+	if unfinished {
+		known := r.Clone()
+		known.Addr, known.Peers, known.Leaves = l.index.Addr(v.ID), l.addrs(v.PeerIDs), l.addrs(v.LeafIDs)
+		l.unfinished = append(l.unfinished, known)
 	}
-	r.Addr, r.Peers, r.Leaves = l.index.Addr(v.ID), l.addrs(v.PeerIDs), l.addrs(v.LeafIDs)
-	l.greeted = append(l.greeted, r)
-	l.unfinished[v.ID] = true
 	return nil
-}
-
-func decodeRemarks(detail, object string) (_ *node.Remarks, err error) {
-	var headers node.Headers
-	if object != "" {
-		err = json.Unmarshal([]byte(object), &headers)
-	}
-	return node.NewRemarks(detail, headers), err
 }
 
 func (l *loader) addrs(ids []node.ID) []netip.AddrPort {

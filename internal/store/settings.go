@@ -7,8 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 // maxInlineSettings bounds the settings in a run's own row. Every commit updates
@@ -19,7 +19,7 @@ const maxInlineSettings = 64 << 10
 type storedSettings struct {
 	Version   string   `json:"version"` // of netcrawl
 	Bootstrap []string `json:"bootstrap"`
-	report.Settings
+	engine.Settings
 	Stream string `json:"stream,omitempty"`
 }
 

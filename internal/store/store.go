@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -19,15 +20,18 @@ var version1 string
 //go:embed v2.sql
 var version2 string
 
+//go:embed v3.sql
+var version3 string
+
 func format() sqlitefile.Format {
 	const id = 0x4e434743 // "NCGC"
-	return sqlitefile.Format{Name: "crawl", ID: id, Steps: []string{version1, version2}}
+	return sqlitefile.Format{Name: "crawl", ID: id, Steps: []string{version1, version2, version3}}
 }
 
 // Store is a crawl's file, open for writing. It is a crawl.Store, for one run.
 type Store struct {
 	// Last is the settings of the latest run, or nil if there was none.
-	Last *report.Settings
+	Last *engine.Settings
 	// Stream names the crawl's work queue in NATS, where a killed run may have
 	// left results. It is the latest run's, until the caller sets this one's.
 	Stream string
@@ -36,10 +40,9 @@ type Store struct {
 	// Retry has Load leave out the nodes that never accepted a connection, so that they are dialled again.
 	Retry bool
 
-	file       *sqlitefile.File
-	journal    journal
-	unfinished map[node.ID]bool    // what Load gave as greeted
-	fileRows   map[node.ID]rowSpan // nil until needed, and after each update
+	file     *sqlitefile.File
+	journal  journal
+	fileRows map[node.ID]rowSpan // nil until needed, and after each update
 }
 
 // Open opens the file at path: one that holds a crawl if resume is set, and
@@ -78,19 +81,13 @@ func Open(path string, resume bool) (*Store, error) {
 
 // Load implements crawl.Store. The record leaves the names of files in the store,
 // which must stay open until it has been written.
-func (s *Store) Load(options report.Options) (record *report.Crawl, greeted []node.Result, err error) {
+func (s *Store) Load(options report.Options) (record *report.Crawl, unfinished []*node.Result, err error) {
 	l := newLoader(options, len(format().Steps))
 	l.resuming = true
 	l.record.ReadFilesFrom(s.readFiles)
 	err = s.file.Transact(func(tx *sql.Tx) error {
-		// A visit that has files and lacks only its pong is done: carrying on with it would lose them.
-		_, err := tx.Exec(`UPDATE visits SET status = iif(refusal = '', 'crawled', 'protocol_error'), reason = refusal, refusal = ''
-			WHERE status = 'untried' AND id IN (SELECT id FROM shares WHERE count > 0)`)
-		if err != nil {
-			return err
-		}
 		// A crawl that reached no node at all may try again those that never answered.
-		_, err = tx.Exec(`DELETE FROM visits WHERE status = 'untried' AND id NOT IN (SELECT id FROM shares)
+		_, err := tx.Exec(`DELETE FROM visits WHERE status = 'untried' AND checkpoint = ''
 			OR transport = '' AND NOT EXISTS (SELECT 1 FROM visits WHERE status = 'crawled')
 			OR ? AND status IN ('connect_error', 'connect_timeout')`, s.Retry)
 		if err != nil {
@@ -98,8 +95,7 @@ func (s *Store) Load(options report.Options) (record *report.Crawl, greeted []no
 		}
 		return l.load(tx)
 	})
-	s.unfinished = l.unfinished
-	return l.record, l.greeted, err
+	return l.record, l.unfinished, err
 }
 
 // Close closes the file.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/engine/pace"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -19,7 +19,7 @@ import (
 type Facts struct {
 	Record *report.Crawl
 	Policy *frontier.Policy
-	Usage  pace.Usage
+	Usage  engine.Usage
 	Ending report.Ending
 
 	Seeds, Sockets, Rate, PerIP int // as asked for
@@ -28,7 +28,7 @@ type Facts struct {
 	CutLists                    int // by the run's end
 }
 
-func (f *Facts) settings() report.Settings { return f.Record.Run.Origin.Latest().Settings }
+func (f *Facts) settings() engine.Settings { return f.Record.Run.Origin.Latest().Settings }
 
 // Conclude adds the run, which took elapsed, to the record.
 func (f *Facts) Conclude(elapsed time.Duration) {
@@ -46,20 +46,20 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	}
 	switch f.Ending {
 	case report.TimeLimit:
-		run.Limit = report.LimitTime
+		run.Limit = node.LimitTime
 		note("The time limit (--time %v) ended the crawl with %s left.", f.settings().Time, left)
 	case report.Interrupted, report.Failed:
 		note("The crawl was cut short with %s left.", left)
 	}
 	if f.Usage.Down {
-		run.Limit = report.LimitOutage
+		run.Limit = node.LimitOutage
 	}
 	run.Notes = append(run.Notes, f.pathNotes()...)
 	if f.Dropped > 0 {
-		run.Limit = report.LimitMaxNodes
+		run.Limit = node.LimitMaxNodes
 		note("--max-nodes %d was reached, and %s of further nodes ignored.", f.settings().MaxNodes, text.Plural(f.Dropped, "mention"))
-	} else if earlier.Limit == report.LimitMaxNodes {
-		run.Limit = report.LimitMaxNodes
+	} else if earlier.Limit == node.LimitMaxNodes {
+		run.Limit = node.LimitMaxNodes
 		note("An earlier run reached --max-nodes. The nodes that it ignored are missing, unless others named them since.")
 	}
 	if limit := f.limit(); limit != "" {
@@ -76,45 +76,45 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 }
 
 // limit tells what a lack of sockets came from.
-func (f *Facts) limit() report.Limit {
+func (f *Facts) limit() node.Limit {
 	switch {
-	case f.Usage.Limit != report.LimitSockets:
+	case f.Usage.Limit != node.LimitSockets:
 		return f.Usage.Limit
 	case f.settings().Cluster:
-		return report.LimitWorkers
+		return node.LimitWorkers
 	case f.Budget < f.Sockets:
-		return report.LimitDescriptors
+		return node.LimitDescriptors
 	}
-	return report.LimitSockets
+	return node.LimitSockets
 }
 
-func (f *Facts) describe(limit report.Limit) string {
+func (f *Facts) describe(limit node.Limit) string {
 	switch limit {
-	case report.LimitSockets:
+	case node.LimitSockets:
 		return fmt.Sprintf("--sockets %d", f.Budget)
-	case report.LimitDescriptors:
+	case node.LimitDescriptors:
 		return fmt.Sprintf("the descriptor limit (ulimit -Hn), which leaves %d sockets", f.Budget)
-	case report.LimitRate:
+	case node.LimitRate:
 		return fmt.Sprintf("--rate %d", f.Rate)
-	case report.LimitPerIP:
+	case node.LimitPerIP:
 		return fmt.Sprintf("--per-ip %d", f.PerIP)
-	case report.LimitCPU:
+	case node.LimitCPU:
 		return "the processor"
-	case report.LimitWorkers:
+	case node.LimitWorkers:
 		return "the workers"
-	case report.LimitDisk:
+	case node.LimitDisk:
 		return "the disk that holds --db"
-	case report.LimitOutage:
+	case node.LimitOutage:
 		return "an outage"
-	case report.LimitLoss:
+	case node.LimitLoss:
 		return "a NAT or a rate limit on the way"
-	case report.LimitHandshakeMemory:
+	case node.LimitHandshakeMemory:
 		return "the memory for long handshake replies"
-	case report.LimitListMemory:
+	case node.LimitListMemory:
 		return "the memory for file lists"
-	case report.LimitDecoders:
+	case node.LimitDecoders:
 		return "the decoders of file lists and pongs"
-	case report.LimitOutput:
+	case node.LimitOutput:
 		return "the reader of the results"
 	}
 	return "this host's descriptors, ports or buffers"

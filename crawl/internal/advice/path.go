@@ -3,7 +3,7 @@ package advice
 import (
 	"fmt"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"net/netip"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"

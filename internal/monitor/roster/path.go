@@ -3,7 +3,7 @@ package roster
 import (
 	"net/netip"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/watch"
 )
 
 // path is what is known of the way to one zone. Its evidence is any packet from

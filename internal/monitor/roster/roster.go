@@ -10,7 +10,7 @@ import (
 	"time"
 	"unique"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/node"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/netcrawl/netcrawl/internal/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/watch"
 	"github.com/netcrawl/netcrawl/internal/monitor/history"
 	"github.com/netcrawl/netcrawl/internal/monitor/roster"
 )

@@ -1,0 +1,250 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/node"
+)
+
+// Config describes a pacer.
+type Config struct {
+	Settings
+	Protocol node.Protocol
+	Budget   int   // of sockets
+	Limiter  *Rate // of new connections
+	Log      zerolog.Logger
+
+	// The rest is optional.
+	Load *Load // the pacer keeps it current
+	// Backlog names what has too many finished results in hand for more long
+	// answers to be read, or is "". Any goroutine may call it.
+	Backlog func() node.Limit
+	// Outages is given those so far, from another goroutine, while they change.
+	Outages func([]node.Outage)
+	// GiveBack takes the nodes that would wait for an outage to end, so that another
+	// host may visit them. Each comes as an untried result, in place of Finish.
+	GiveBack func(*node.Result)
+
+	Probe func(context.Context, netip.AddrPort) error // by default, a TCP connect
+	Sleep func(time.Duration)                         // by default, time.Sleep
+}
+
+// Load is a queue's length, for any goroutine to read.
+type Load struct{ queued, active atomic.Int64 }
+
+// Get returns how many nodes wait for a visit, and how many are having one.
+func (l *Load) Get() (queued, active int) { return int(l.queued.Load()), int(l.active.Load()) }
+
+// Pacer stands between a queue and the sockets. One goroutine at a time may use
+// it, or begin, announce and finish its visits. None of its methods block, but Run.
+type Pacer struct {
+	Config
+	*watch.Watch
+	queue    Queue
+	start    time.Time
+	own      []netip.Addr // this host's addresses
+	shortage shortage
+	usage    usage
+	waits    waits
+
+	lanes          [watch.Zones]lane
+	held, suspects int // in all lanes
+	retries        map[netip.AddrPort]retry
+	socketless     int             // visits under way that have no socket
+	undone         int             // nodes that our trouble left untried for good
+	ending         <-chan struct{} // closed when the engine is told to stop
+}
+
+// lane is the nodes of one zone that are out of the queue, and have no visit under way.
+type lane struct {
+	held     []Job     // waiting for their turn
+	suspects []suspect // waiting for a verdict
+}
+
+// NewPacer returns a pacer of the queue's nodes.
+func NewPacer(queue Queue, config Config, now time.Time) *Pacer {
+	config.Load = cmp.Or(config.Load, new(Load))
+	return &Pacer{
+		Config: config, queue: queue, start: now, own: ownAddresses(config.Source),
+		Watch: watch.New(watch.Config{
+			Timeout: config.ConnectWait(), Patience: config.Patience, Log: config.Log, Changed: config.Outages,
+			Source: config.Source, Probe: config.Probe, Sleep: config.Sleep,
+		}, now),
+		usage: newUsage(config.Budget, now), retries: map[netip.AddrPort]retry{},
+		waits: waits{on: map[node.Limit]wait{}},
+	}
+}
+
+// Run watches the path while visit runs, and stops that if an outage outlasts the
+// patience. What is then still in question goes to the queue as untried.
+func (p *Pacer) Run(ctx context.Context, visit func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	p.ending = ctx.Done()
+	watched := make(chan error)
+	go func() {
+		err := p.Watch.Run(ctx)
+		stop()
+		watched <- err
+	}()
+	err := visit(ctx)
+	stop()
+	err = cmp.Or(err, <-watched)
+	p.abandon(time.Now())
+	return err
+}
+
+// Next returns a job, for [Pacer.Begin] or [Pacer.Finish]. If there is none just now, its
+// address is invalid, and retry is when to ask again; or zero, to ask after a visit.
+func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
+	p.settle(now)
+	job, wait := p.next(now)
+	p.measure(now, wait.On)
+	if !job.Addr.IsValid() && p.suspects > 0 {
+		wait = sooner(wait, Wait{Until: now.Add(verdictPause)})
+	}
+	return job, wait.Until
+}
+
+func (p *Pacer) next(now time.Time) (Job, Wait) {
+	if until := p.shortage.pauseEnd(now, p.sockets()); !until.IsZero() {
+		return Job{}, Wait{until, node.LimitShortage}
+	}
+	// Many may have to be set aside for a zone that is down, and the engine must not wait for that.
+	for range 1000 {
+		job, wait, blocked := p.nextHeld(now)
+		if job.Addr.IsValid() {
+			// If the engine does not come back for more, it has no socket free.
+			return job, Wait{On: node.LimitSockets}
+		}
+		if blocked {
+			return job, wait
+		}
+		job, queueWait := p.queue.Next(now)
+		if !job.Addr.IsValid() {
+			return job, sooner(queueWait, wait)
+		}
+		p.hold(job)
+	}
+	return Job{}, Wait{now, node.LimitOutage}
+}
+
+// nextHeld returns a held job whose turn it is. Those that must wait block the
+// ones behind them in the queue, unless their zone alone is down.
+func (p *Pacer) nextHeld(now time.Time) (_ Job, wait Wait, blocked bool) {
+	for z := watch.Zone(0); p.held > 0 && z < watch.Zones; z++ {
+		l := &p.lanes[z]
+		if len(l.held) == 0 {
+			continue
+		}
+		job := l.held[0]
+		if p.givesBack(z) && p.retries[job.Addr].times > 0 { // only a new node is worth a trial of the path
+			p.giveBack(l)
+			continue
+		}
+		turn := p.admit(now, z, job.Addr)
+		if turn.Until.IsZero() {
+			l.held = dropFirst(l.held)
+			p.held--
+			return job, Wait{}, false
+		}
+		if p.givesBack(z) {
+			p.giveBack(l)
+			continue
+		}
+		wait = sooner(turn, wait)
+		_, alone := p.Down(z)
+		blocked = blocked || !alone
+	}
+	return Job{}, wait, blocked
+}
+
+func (p *Pacer) givesBack(z watch.Zone) bool {
+	if p.GiveBack == nil {
+		return false
+	}
+	down, _ := p.Down(z)
+	return down
+}
+
+// giveBack empties a lane. It remembers which nodes were asked, since they may come again.
+func (p *Pacer) giveBack(l *lane) {
+	for _, job := range l.held {
+		p.GiveBack(job.Untried())
+	}
+	p.held -= len(l.held)
+	l.held = nil
+}
+
+func (p *Pacer) admit(now time.Time, z watch.Zone, addr netip.AddrPort) Wait {
+	if len(p.lanes[z].suspects) >= maxSuspects {
+		return Wait{now.Add(verdictPause), node.LimitOutage}
+	}
+	if until := p.Limiter.readyAt(now, addr.Addr()); !until.IsZero() {
+		return Wait{until, node.LimitRate}
+	}
+	if until, limit := p.Admit(z, now); !until.IsZero() {
+		return Wait{until, limit}
+	}
+	p.Limiter.charge(now, addr.Addr())
+	return Wait{}
+}
+
+func (p *Pacer) hold(job Job) {
+	l := &p.lanes[watch.ZoneOf(job.Addr)]
+	l.held = append(l.held, job)
+	p.held++
+}
+
+// dropFirst keeps the memory of a queue that empties, as it does at nearly every visit.
+func dropFirst[T any](queue []T) []T {
+	clear(queue[:1])
+	if len(queue) == 1 {
+		return queue[:0]
+	}
+	return queue[1:]
+}
+
+// sooner returns a, with b's time if that is sooner, and b's reason if it has one.
+func sooner(a, b Wait) Wait {
+	if a.Until.IsZero() || !b.Until.IsZero() && b.Until.Before(a.Until) {
+		a.Until = b.Until
+	}
+	a.On = cmp.Or(b.On, a.On)
+	return a
+}
+
+// Announce is as in [Queue]. The rest of the visit counts toward the rate limit.
+func (p *Pacer) Announce(now time.Time, r *node.Result, at node.Checkpoint) (goOn bool) {
+	goOn = p.queue.Announce(now, r, at)
+	if goOn {
+		p.Limiter.charge(now, r.Addr.Addr())
+	}
+	p.measure(now, p.usage.holdup)
+	return goOn
+}
+
+// Drained reports whether all the work is done.
+func (p *Pacer) Drained() bool { return p.queue.Drained() }
+
+// WithoutSocket changes the count of visits under way that have no socket.
+func (p *Pacer) WithoutSocket(change int) { p.socketless += change }
+
+func (p *Pacer) sockets() int {
+	_, out := p.queue.Len()
+	return max(out-p.held-p.suspects-p.socketless, 0)
+}
+
+func (p *Pacer) measure(now time.Time, holdup node.Limit) {
+	waiting, out := p.queue.Len()
+	waiting += p.held
+	p.usage.observe(now, p.sockets(), waiting, holdup)
+	p.Load.queued.Store(int64(waiting))
+	p.Load.active.Store(int64(out - p.held))
+}

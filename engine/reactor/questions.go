@@ -1,0 +1,211 @@
+package reactor
+
+import (
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/netcrawl/netcrawl/loop"
+	"github.com/netcrawl/netcrawl/node"
+)
+
+const (
+	// maxQuestions bounds the questions that are out at once.
+	maxQuestions = 1 << 16
+	// freshFor is how long a question has a place kept for its answer in the
+	// receive buffer. Most nodes never answer, so it cannot be kept for good;
+	// and the reactor reads the buffer far more often than this.
+	freshFor = 20 * time.Millisecond
+)
+
+// questions are the datagram exchanges of visits that have no slot. They share
+// one socket, and only the address that was asked can answer.
+type questions struct {
+	socket *loop.Datagrams
+	asked  map[netip.AddrPort]uint32 // the numbers of those that are open
+
+	// Questions are numbered as they are sent. Those from oldest are in ring,
+	// and those from fresh were sent within freshFor.
+	ring                []pending
+	oldest, fresh, next uint32
+	openFresh           int
+
+	// Visits whose clocks stand while they wait to ask, or for a slot.
+	toAsk, toSeat []pending
+}
+
+type pending struct {
+	*visit // nil in the ring, once the exchange has ended
+	since  time.Time
+}
+
+func isQuestion(v *visit) bool {
+	return v.Exchange.Route == node.Datagram && v.Addr.Addr().Is4() && len(v.Exchange.Request) <= loop.MaxDatagram
+}
+
+func (q *questions) at(number uint32) *pending { return &q.ring[number%maxQuestions] }
+
+// hasRoom reports whether one more question may be asked.
+func (q *questions) hasRoom() bool {
+	return q.next-q.oldest < maxQuestions && q.openFresh < q.socket.Capacity() && q.socket.Room() > 0
+}
+
+func (q *questions) ask(v *visit, now time.Time) {
+	v.Dial(now)
+	*q.at(q.next) = pending{v, now}
+	q.asked[v.Addr] = q.next
+	q.next++
+	q.openFresh++
+	q.socket.Queue(v.Addr, v.Exchange.Request)
+}
+
+// close ends a question, and returns its visit.
+func (q *questions) close(number uint32) *visit {
+	v := q.at(number).visit
+	q.at(number).visit = nil
+	delete(q.asked, v.Addr)
+	if number-q.fresh < q.next-q.fresh {
+		q.openFresh--
+	}
+	return v
+}
+
+// resume takes the first visit of a line, and starts its clock again.
+func resume(line *[]pending, now time.Time) *visit {
+	first := (*line)[0]
+	(*line)[0] = pending{}
+	*line = (*line)[1:]
+	first.Excuse(now.Sub(first.since))
+	return first.visit
+}
+
+// openQuestions opens the shared socket, for the first visit that needs it.
+func (r *reactor) openQuestions(v *visit, now time.Time) {
+	socket, err := r.loop.OpenDatagrams(r.receiveDatagram)
+	if err != nil {
+		r.err = err
+		v.Interrupt(now)
+		return
+	}
+	r.questions = &questions{socket: socket, asked: map[netip.AddrPort]uint32{}, ring: make([]pending, maxQuestions)}
+	r.pacer.WithoutSocket(+1)
+	r.route(v, now)
+}
+
+// route starts the exchange of a visit that has no slot, or has it wait for that.
+func (r *reactor) route(v *visit, now time.Time) {
+	switch q := r.questions; {
+	case !isQuestion(v):
+		q.toSeat = append(q.toSeat, pending{v, now})
+		r.loop.Wake()
+	case q.hasRoom():
+		q.ask(v, now)
+	default:
+		q.toAsk = append(q.toAsk, pending{v, now})
+	}
+}
+
+// serveQuestions gives slots to the visits that need one, and then asks new nodes.
+func (r *reactor) serveQuestions(now time.Time) {
+	q := r.questions
+	q.socket.Drain() // an answer that waited while we were busy was not late
+	r.expireQuestions(now)
+	for len(q.toSeat) > 0 && r.mayDial() {
+		start := time.Now()
+		r.pacer.WithoutSocket(-1)
+		r.seat(resume(&q.toSeat, start), start)
+	}
+	for len(q.toAsk) > 0 && q.hasRoom() {
+		q.ask(resume(&q.toAsk, now), now)
+	}
+	for q.hasRoom() && r.wantSlots() < r.pacer.Budget {
+		r.pacer.WithoutSocket(+1)
+		v := r.next(now)
+		if v == nil {
+			r.pacer.WithoutSocket(-1)
+			break
+		}
+		r.route(v, now)
+	}
+	batchWasFull := q.socket.Room() == 0
+	if sent := q.socket.Flush(); !sent {
+		r.loop.WakeAt(now.Add(time.Millisecond))
+	} else if batchWasFull {
+		r.loop.Wake()
+	}
+	if len(q.asked)+len(q.toAsk) > 0 {
+		r.loop.WakeAt(now.Add(freshFor))
+	}
+}
+
+// wantSlots returns how many of the visits without a slot will want one.
+// Asking faster than slots can follow would only grow their line.
+func (r *reactor) wantSlots() int {
+	if r.pacer.Full {
+		return len(r.questions.toSeat) + len(r.questions.asked)
+	}
+	return len(r.questions.toSeat)
+}
+
+// expireQuestions ends those that are overdue, in the order that they were sent.
+func (r *reactor) expireQuestions(now time.Time) {
+	q := r.questions
+	for ; q.fresh != q.next; q.fresh++ {
+		if p := q.at(q.fresh); p.visit != nil {
+			if now.Sub(p.since) < freshFor {
+				break
+			}
+			q.openFresh--
+		}
+	}
+	for ; q.oldest != q.fresh; q.oldest++ {
+		if p := q.at(q.oldest); p.visit != nil {
+			if p.Deadline.After(now) {
+				break
+			}
+			p.Excuse(now.Sub(p.Deadline))
+			p.Fail(os.ErrDeadlineExceeded, true)
+			r.endQuestion(q.oldest, now)
+		}
+	}
+}
+
+func (r *reactor) receiveDatagram(from netip.AddrPort, datagram []byte) {
+	q := r.questions
+	number, open := q.asked[from]
+	if !open {
+		return
+	}
+	r.loop.Wake()
+	reply, ended := q.at(number).Receive(datagram, nil)
+	if len(reply) > 0 && len(reply) <= loop.MaxDatagram && (q.socket.Room() > 0 || q.socket.Flush()) {
+		q.socket.Queue(from, reply)
+	}
+	if ended {
+		r.endQuestion(number, time.Now())
+	}
+}
+
+func (r *reactor) endQuestion(number uint32, now time.Time) {
+	v := r.questions.close(number)
+	if r.advance(v, now) {
+		r.route(v, now)
+		return
+	}
+	r.pacer.WithoutSocket(-1)
+	v.Finish(now)
+	r.visits.discard(v)
+}
+
+// interruptQuestions ends the visits that have no slot.
+func (r *reactor) interruptQuestions(now time.Time) {
+	q := r.questions
+	for _, number := range q.asked {
+		r.pacer.WithoutSocket(-1)
+		q.close(number).Abandon(now)
+	}
+	for _, p := range append(q.toAsk, q.toSeat...) {
+		r.pacer.WithoutSocket(-1)
+		p.Abandon(now)
+	}
+}
