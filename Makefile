@@ -5,10 +5,10 @@ LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 # These packages start no goroutine, and their tests are long.
-UNRACED := frontier gnutella node internal/census/tally internal/monitor/history \
-	internal/monitor/trends internal/platforms internal/render/page internal/web/report
+UNRACED := frontier gnutella node icmptrain/tally monitor/history \
+	monitor/trends internal/platforms internal/render/page webmap/report
 # Under the race detector, these packages' simulated networks need every core to answer in time.
-RACED_ALONE = $(MODULE) $(MODULE)/crawl $(MODULE)/internal/cluster
+RACED_ALONE = $(MODULE) $(MODULE)/crawl $(MODULE)/cluster
 RACED_TOGETHER = $(filter-out $(RACED_ALONE) $(addprefix $(MODULE)/,$(UNRACED)),$(shell go list ./...))
 
 MODULE := github.com/netcrawl/netcrawl

@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/netcrawl/netcrawl/internal/cli"
+	"github.com/netcrawl/netcrawl/cli"
 )
 
 func main() {

@@ -18,9 +18,9 @@ import (
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/engine/reactor"
-	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/store"
 )
 
 const (

@@ -19,9 +19,9 @@ import (
 	"github.com/netcrawl/netcrawl/bench/sim"
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/store"
 )
 
 // line is one of JSON Lines.
@@ -194,7 +194,7 @@ func TestCrawlImportsNoDatabaseClusterOrBenchmark(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path := range strings.Lines(string(imports)) {
-		for _, unwanted := range []string{"sqlite", "nats", "prometheus", "netcrawl/bench", "netcrawl/webmap", "internal/web", "census"} {
+		for _, unwanted := range []string{"sqlite", "nats", "prometheus", "netcrawl/bench", "netcrawl/webmap", "cli/internal/web", "census"} {
 			if strings.Contains(path, unwanted) {
 				t.Errorf("crawl imports %s", path)
 			}

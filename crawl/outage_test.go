@@ -16,9 +16,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/store"
 )
 
 func everyFate() []fate {

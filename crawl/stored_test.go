@@ -13,8 +13,8 @@ import (
 	"github.com/netcrawl/netcrawl/bench/sim"
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/store"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/store"
 )
 
 // runStored makes one run of the crawl in the file at path.

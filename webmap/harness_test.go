@@ -21,7 +21,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/guard"
+	"github.com/netcrawl/netcrawl/frontier/guard"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/netcrawl/netcrawl/internal/guard"
+	"github.com/netcrawl/netcrawl/frontier/guard"
 )
 
 // ErrExcluded is how a [Config.Dial] refuses an address that its policy forbids.

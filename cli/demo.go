@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/netcrawl/netcrawl/bench/sim"
+	"github.com/netcrawl/netcrawl/cli/internal/command"
+	"github.com/netcrawl/netcrawl/cli/internal/metrics"
+	"github.com/netcrawl/netcrawl/cli/internal/web"
+	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/internal/misuse"
+	"github.com/netcrawl/netcrawl/internal/outfile"
+	"github.com/netcrawl/netcrawl/internal/render/text"
+	"github.com/netcrawl/netcrawl/loop"
+	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/store"
+)
+
+// The demo's nodes are slow and often dead, but never as slow as its timeout.
+const (
+	demoMaxDelay = 300 * time.Millisecond
+	demoTimeout  = 2 * time.Second
+)
+
+// demoDualStack is few, since each takes two of the process's descriptors.
+const demoDualStack = 4
+
+type demoCommand struct {
+	Network string `arg:"" optional:"" enum:"gnutella,monitor,web" default:"gnutella" help:"Which to show: gnutella (the default), monitor or web."`
+
+	Nodes  int         `default:"2000" placeholder:"N" help:"The size of the network (default: ${default})."`
+	Seed   uint64      `default:"1" placeholder:"N" help:"Which network of that size."`
+	DB     string      `name:"db" placeholder:"FILE" help:"Leave the result behind in this new SQLite file."`
+	HTML   string      `name:"html" placeholder:"FILE" help:"Leave a report behind as this new web page."`
+	Output outputFlags `embed:""`
+
+	brief bool // the output is to fit a screen
+}
+
+func (c *demoCommand) Run(ctx context.Context, e *command.Env, line *kong.Context) error {
+	if _, err := os.Stat(c.HTML); err == nil {
+		return fmt.Errorf("%s exists, and was left as it is; name a new file", c.HTML)
+	}
+	if _, err := os.Stat(filepath.Dir(c.HTML)); err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	c.brief = command.IsTerminal(e.Stdout) && !isGiven(line, "format")
+	if c.HTML == "" && c.DB == "" {
+		return c.run(ctx, e)
+	}
+	return e.OutliveReader(func() error { return c.run(ctx, e) })
+}
+
+func (c *demoCommand) run(ctx context.Context, e *command.Env) error {
+	if c.Network == "web" {
+		if c.Output.Format == report.JSONL {
+			return misuse.Errorf("demo web has no --format jsonl; choose text, json or csv")
+		}
+		demo := web.Demo{Domains: c.Nodes, Seed: c.Seed, DB: c.DB, HTML: c.HTML, Format: string(c.Output.Format), Summary: c.Output.Summary, Brief: c.brief}
+		return demo.Run(ctx, e)
+	}
+	if c.Network == "monitor" {
+		return c.monitor(ctx, e)
+	}
+	return c.crawl(ctx, e)
+}
+
+func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
+	// Both ends of every connection are in this process.
+	budget, err := loop.Budget(crawl.DefaultSockets)
+	if err != nil {
+		return err
+	}
+	network, err := startSimulator(sim.Config{
+		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, MaxDelay: demoMaxDelay, DualStack: demoDualStack, Shareaza: true,
+		Now: time.Now(),
+	})
+	if err != nil {
+		return err
+	}
+	defer network.Close()
+
+	config := crawl.Config{
+		Seeds:     []crawl.Seed{{network.Bootstrap()}},
+		Report:    report.Options{Full: true, Summary: c.Output.Summary},
+		Simulated: true,
+		Timeout:   demoTimeout,
+		Sockets:   max(budget/2-8-demoDualStack, 1),
+	}
+	if c.HTML != "" && c.Output.Summary {
+		config.Report.Topology = true // the page needs the links
+	}
+	if c.DB != "" {
+		db, err := store.Open(c.DB, false)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		config.Store = db
+	}
+	e.Log.Info().Msgf("crawling a simulated network of %s on loopback; nothing leaves this machine", text.Plural(c.Nodes, "node"))
+	record, err := c.show(ctx, e, config)
+	if record != nil && c.HTML != "" {
+		err = cmp.Or(outfile.Write(c.HTML, outfile.New, func(w io.Writer) error { return record.Write(w, report.HTML) }), err)
+	}
+	if err != nil {
+		return err
+	}
+	if c.brief {
+		_, err = fmt.Fprintf(e.Stdout, "\n%s", c.nextSteps())
+		return err
+	}
+	if c.DB == "" && c.HTML == "" {
+		e.Log.Info().Msg("to keep it and see it in a browser: netcrawl demo --db demo.db --html demo.html")
+	}
+	e.Log.Info().Msg("that network was simulated; to crawl a real one: netcrawl crawl --time 15m HOST:PORT")
+	return nil
+}
+
+// show runs the crawl, and writes its report or only the headline.
+func (c *demoCommand) show(ctx context.Context, e *command.Env, config crawl.Config) (*report.Crawl, error) {
+	if !c.brief {
+		return runCrawl(ctx, e, config, new(metrics.Progress), c.Output.Format)
+	}
+	record, err := watchCrawl(ctx, e, config, new(metrics.Progress), c.Output.Format)
+	if record == nil {
+		return nil, err
+	}
+	return record, cmp.Or(record.WriteBrief(e.Stdout), err)
+}
+
+func (c *demoCommand) nextSteps() *text.Table {
+	steps := text.NewTable("That network was simulated. Try next:", "")
+	if c.HTML == "" {
+		steps.Row("  netcrawl demo --html demo.html", "the graph and charts, for a browser")
+	} else {
+		steps.Row("  xdg-open "+c.HTML, "the graph and charts, in a browser")
+	}
+	if c.DB == "" {
+		steps.Row("  netcrawl demo | less", "every node, and all the statistics")
+	} else {
+		steps.Row("  netcrawl report "+c.DB+" | less", "every node, and all the statistics")
+	}
+	steps.Row("  netcrawl crawl --time 15m HOST:PORT", "a real network")
+	return steps
+}

@@ -1,0 +1,229 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/reactor"
+	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/gnutella"
+	"github.com/netcrawl/netcrawl/internal/workqueue"
+	"github.com/netcrawl/netcrawl/node"
+)
+
+const (
+	// batchSize is small so that both of these hold: a worker has few more
+	// unacknowledged addresses than sockets, and its sockets stay full even if
+	// each of its batches is down to one slow node.
+	batchSize = 4
+	// maxAhead bounds the addresses that are fetched before a socket is free for them.
+	maxAhead = 1024
+	// reportEvery is how long a result waits for others to share its message.
+	reportEvery = 20 * time.Millisecond
+	// outageEvery is how often the coordinator is told that an outage goes on.
+	outageEvery = 500 * time.Millisecond
+	// feedPause is how soon a reactor with nothing to do looks for work again.
+	feedPause = 5 * time.Millisecond
+	// maxBacklog is the bytes of unpublished results at which visits stop.
+	maxBacklog = 64 << 20
+)
+
+// visitor feeds one crawl's batches to a reactor, as its engine.Queue.
+type visitor struct {
+	worker  *Worker
+	session *workqueue.Session
+	policy  *frontier.Policy // the worker's, less what the crawl denies
+	paced   *engine.Pacer
+
+	// The reactor's alone.
+	out     int         // nodes that it has taken
+	working bool        // counted in the worker's crawls
+	reached bool        // some node has answered or refused
+	leaving func() bool // whether the worker is leaving the crawl
+
+	// The watch's alone: what the coordinator was last told, and when.
+	told   nodeResults
+	toldAt time.Time
+
+	mu        sync.Mutex
+	queue     []assignment
+	witnesses []netip.AddrPort            // for the reactor to pass on, so that none appears between a verdict and its report
+	owners    map[netip.AddrPort][]*batch // a batch may be delivered again while we have it
+	findings  []finding
+	completed []*workqueue.Lease
+
+	cutOff                          bool
+	restUntil, nextTrial, trialEnds time.Time
+}
+
+func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) *visitor {
+	plan.Source, plan.Contact = w.Source, cmp.Or(w.Contact, plan.Contact)
+	v := &visitor{worker: w, session: session, policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
+	v.paced = engine.NewPacer(v, engine.Config{
+		Settings: plan, Protocol: gnutella.New(w.Agent, plan), Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
+		Outages: v.tellOutages, GiveBack: v.abandon, Probe: w.probe,
+	}, time.Now())
+	return v
+}
+
+type batch struct {
+	lease *workqueue.Lease
+	left  int
+}
+
+// Capacity is the most unacknowledged addresses that the worker has for this crawl.
+func (v *visitor) Capacity() int { return (batchSize + 1) * v.worker.share() }
+
+func (v *visitor) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { v.session.Take(ctx, v.room, v.accept) })
+	running.Go(func() {
+		for ctx.Err() == nil {
+			time.Sleep(reportEvery)
+			v.followPath(time.Now())
+			v.flush()
+		}
+	})
+	w := v.worker
+	run := reactor.Run
+	if w.engine != nil {
+		run = w.engine
+	}
+	v.leaving = func() bool { return ctx.Err() != nil }
+	err := v.paced.Run(ctx, func(ctx context.Context) error {
+		defer stop() // also if it fails
+		return run(ctx, v.paced)
+	})
+	w.Busy.Add(-int64(v.out))
+	v.setWorking(false)
+	running.Wait()
+	v.flush()
+	return err
+}
+
+func (v *visitor) Next(now time.Time) (engine.Job, engine.Wait) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, addr := range v.witnesses {
+		v.paced.Vouch(addr, now)
+	}
+	v.witnesses = v.witnesses[:0]
+	v.setWorking(v.out > 0 || len(v.queue) > 0)
+	if len(v.queue) == 0 || v.session.Backlog() > maxBacklog || v.out >= v.worker.share() || !v.worker.takeSocket() {
+		return engine.Job{}, engine.Wait{Until: now.Add(feedPause)}
+	}
+	a := v.queue[0]
+	v.queue = v.queue[1:]
+	v.out++
+	return a.Job, engine.Wait{}
+}
+
+func (v *visitor) setWorking(working bool) {
+	if working && !v.working {
+		v.worker.crawls.Add(1)
+	} else if !working && v.working {
+		v.worker.crawls.Add(-1)
+	}
+	v.working = working
+}
+
+func (v *visitor) Announce(_ time.Time, r *node.Result, at node.Checkpoint) (goOn bool) {
+	f := newFinding(r, caveats{Early: true})
+	f.Checkpoint = at
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.findings = append(v.findings, f)
+	return true
+}
+
+func (v *visitor) Finish(_ time.Time, r *node.Result) {
+	v.release()
+	if v.leaving() && (r.Outcome == node.Interrupted || r.Share.Interrupted()) {
+		return // its batch goes back, for another worker
+	}
+	v.worker.Visits.Add(1)
+	answered := r.Outcome.Connected() || r.Outcome == node.Refused
+	v.reached = v.reached || answered
+	// With no witness in its zone, the watch had to let a failure stand unchecked.
+	unproven := !answered && r.Outcome.Status() != node.StatusUntried && !v.paced.Knows(r.Addr)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.reached && (unproven || r.Outcome == node.LocalLimit) {
+		v.rest(longestRest)
+	}
+	v.finish(r, caveats{Unproven: unproven})
+}
+
+// abandon takes from the reactor a node that an outage holds up.
+func (v *visitor) abandon(r *node.Result) {
+	v.release()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.giveBack(r)
+}
+
+func (v *visitor) release() {
+	v.out--
+	v.worker.Busy.Add(-1)
+}
+
+// tellOutages sends the coordinator what has changed in the list.
+func (v *visitor) tellOutages(outages []node.Outage) {
+	now := time.Now()
+	cutOff := v.paced.Findings(now).Down
+	if cutOff && v.told.CutOff && len(outages) == len(v.told.Outages) && now.Sub(v.toldAt) < outageEvery {
+		return
+	}
+	news := nodeResults{CutOff: cutOff}
+	for i, o := range outages {
+		if i >= len(v.told.Outages) || o != v.told.Outages[i] || i == len(outages)-1 { // never none
+			news.Outages = append(news.Outages, o)
+		}
+	}
+	v.session.Report(news)
+	v.told = nodeResults{Outages: outages, CutOff: cutOff}
+	v.toldAt = now
+}
+
+func (v *visitor) Len() (waiting, out int) { return 0, v.out }
+
+func (*visitor) Drained() bool { return false }
+
+// finish queues the last that this worker has to say of a node.
+func (v *visitor) finish(r *node.Result, c caveats) {
+	v.findings = append(v.findings, newFinding(r, c))
+	for _, b := range v.owners[r.Addr] {
+		b.left--
+		if b.left == 0 {
+			v.completed = append(v.completed, b.lease)
+		}
+	}
+	delete(v.owners, r.Addr)
+}
+
+// flush reports what was found, in groups that keep each result below its limit.
+func (v *visitor) flush() {
+	const groupWeight = 1 << 20
+	v.mu.Lock()
+	findings, completed := v.findings, v.completed
+	v.findings, v.completed = nil, nil
+	v.mu.Unlock()
+	for len(findings) > 0 {
+		n := 0
+		for weight := 0; n < len(findings) && weight < groupWeight; n++ {
+			weight += findings[n].weight
+		}
+		group := nodeResults{Nodes: findings[:n]}
+		findings = findings[n:]
+		if len(findings) == 0 {
+			v.session.Report(group, completed...)
+		} else {
+			v.session.Report(group)
+		}
+	}
+}

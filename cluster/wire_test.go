@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"encoding/json"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/netcrawl/netcrawl/bench/sim"
+	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/internal/workqueue"
+	"github.com/netcrawl/netcrawl/node"
+)
+
+func TestResultsSurviveTheWire(t *testing.T) {
+	network, err := sim.Start(sim.Config{Profile: sim.Realistic, Nodes: 500})
+	if err != nil {
+		t.Fatal(err)
+	}
+	network.Close()
+	reader, seen := findingReader{}, 0
+	for want := range network.Truth(true) {
+		want.Worker, want.Hints = "w", append(slices.Clone(want.Hints), netip.MustParseAddrPort("[2001:db8::1]:1"))
+		want.Remarks = node.NewRemarks(want.Remarks.Get().Detail, "Z:1\nA:<\x1b\n")
+		if seen%2 == 0 {
+			want.Suspend()
+		}
+		encoded, _ := json.Marshal(nodeResults{Nodes: []finding{newFinding(&want, caveats{})}})
+		message, _ := readResults(encoded)
+		err := reader.each("w", message.Nodes, func(got *node.Result, c caveats) {
+			seen++
+			for _, r := range []*node.Result{got, &want} {
+				r.Peers, r.Leaves = append([]netip.AddrPort{}, r.Peers...), append([]netip.AddrPort{}, r.Leaves...)
+				if r.Share != nil {
+					r.Share.Files = append([]node.File{}, r.Share.Files...)
+				}
+			}
+			if c != (caveats{}) || !reflect.DeepEqual(*got, want) {
+				t.Fatalf("got %+v\nwant %+v", got, want)
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if seen < 400 {
+		t.Errorf("%d results arrived", seen)
+	}
+}
+
+func TestListThatEscapingWouldBloatIsCutToFit(t *testing.T) {
+	file := node.File{Name: strings.Repeat("\x01", 1000), Size: maxFileSize, SHA1: node.SHA1{1}}
+	f := newFinding(&node.Result{Share: &node.Share{Files: slices.Repeat([]node.File{file}, 60_000)}}, caveats{})
+	one, _ := json.Marshal(file)
+	if size := (len(one) + 1) * len(f.Files.List); size > workqueue.MaxResult-6<<20 || f.Files.Reason != "too_large" {
+		t.Errorf("%d bytes, as %s (%s)", size, f.Files.Status, f.Files.Reason)
+	}
+}
+
+// version1 is a result as the first release sends it.
+const version1 = `{"nodes":[{"addr":"127.0.0.1:1","status":"crawled","code":593,"agent":"a","role":"leaf","transport":"tcp","took_ns":5,` +
+	`"peers":"Bn8AAAICAA==","files":{"status":"partial","reason":"cut","pong_count":2,"list":[{"name":"n","size":3}]}}]}`
+
+type countingWork struct {
+	crawl.Queue
+	finished []node.Result
+}
+
+func (w *countingWork) Finish(_ time.Time, r *node.Result) { w.finished = append(w.finished, *r) }
+func (*countingWork) Answered(netip.AddrPort) *node.Result { return nil }
+func (*countingWork) Greeted(time.Time, *node.Result) bool { return true }
+func (*countingWork) Marks() (current, safe uint64)        { return 1, 0 }
+
+func TestResultCountsOnceAndIsKeptUntilStored(t *testing.T) {
+	work := new(countingWork)
+	co := newCoordinator(work, crawl.Task{}, new(zerolog.Nop()))
+	co.open(netip.MustParseAddrPort("127.0.0.1:1"))
+	for _, worker := range []string{"first", "second"} {
+		co.receive(workqueue.Delivery{Worker: worker, Data: []byte(version1), Acks: []func() error{func() error { t.Error("acknowledged too soon"); return nil }}})
+		co.acknowledge()
+	}
+	if got := work.finished; len(got) != 1 || got[0].Worker != "first" || got[0].Peers[0].String() != "127.0.0.2:2" || got[0].Share.Outcome != node.ListCut {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func FuzzFindings(f *testing.F) {
+	f.Add([]byte(version1))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		reader := findingReader{}
+		message, _ := readResults(data)
+		_ = reader.each("", message.Nodes, func(r *node.Result, _ caveats) {
+			all := slices.Concat(r.Peers, r.Leaves, r.Hints, []netip.AddrPort{r.Addr})
+			if len(all) > maxAddresses+1 || slices.ContainsFunc(all, func(a netip.AddrPort) bool { return !isNode(a) }) {
+				t.Errorf("got %+v", r)
+			}
+		})
+	})
+}

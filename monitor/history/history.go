@@ -1,0 +1,123 @@
+// Package history keeps what a monitor sees in a SQLite file, and reads it back.
+// It stores changes, and decides nothing.
+package history
+
+import (
+	"cmp"
+	"database/sql"
+	_ "embed" // for the schema
+	"encoding/json"
+
+	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/internal/sqlitefile"
+	"github.com/netcrawl/netcrawl/internal/version"
+	"github.com/netcrawl/netcrawl/monitor/roster"
+)
+
+//go:embed v1.sql
+var version1 string
+
+func format() sqlitefile.Format {
+	const id = 0x4e43474d // "NCGM"
+	return sqlitefile.Format{Name: "monitor", ID: id, Steps: []string{version1}}
+}
+
+// Is reports whether the file at path is a monitor's, of any version.
+func Is(path string) bool { return sqlitefile.Is(path, format()) }
+
+// File is a monitor's file, open for one run. A crawl may store its round while changes are stored.
+type File struct {
+	file *sqlitefile.File
+	run  int64
+	seen roster.Time
+	// prunable is the latest round that ended, until the rows of those that it replaces are gone.
+	prunable int64
+}
+
+// Open opens the file at path, or makes it.
+func Open(path string) (*File, error) {
+	file, err := sqlitefile.Write(path, format(), sqlitefile.Either)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file}
+	err = file.Transact(func(tx *sql.Tx) error {
+		runs, err := readRuns(tx)
+		if len(runs) > 0 {
+			f.seen = runs[len(runs)-1].Seen
+		}
+		return err
+	})
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close closes the file.
+func (f *File) Close() error { return f.file.Close() }
+
+// Seen returns the last moment of the earlier runs, or none.
+func (f *File) Seen() roster.Time { return f.seen }
+
+// Begin notes a new run and all that it denies, closes what the last one left open, and returns what it knew.
+func (f *File) Begin(now roster.Time, settings Settings, denied ...frontier.Range) (past roster.Past, err error) {
+	settings.DenyDigest = digest(denied)
+	encoded, err := json.Marshal(settings)
+	if err != nil {
+		return past, err
+	}
+	err = f.file.Transact(func(tx *sql.Tx) error {
+		b := newBatch(tx)
+		b.exec(`UPDATE gap_log SET end_ms = ? WHERE end_ms = 0`, f.seen)
+		b.exec(`UPDATE round_log SET ended_ms = max(?, started_ms) WHERE ended_ms = 0`, f.seen)
+		if b.err != nil {
+			return b.err
+		}
+		past, err = readPast(tx, now, settings)
+		if err != nil {
+			return err
+		}
+		if f.seen != 0 { // along with the run's row, lest a kill leave the downtime looking watched
+			b.apply(roster.Gap{Start: f.seen, Cause: roster.Stopped})
+		}
+		f.run = b.insert(`INSERT INTO run_log VALUES (NULL, ?1, ?1, ?2, ?3)`, now, version.String(), string(encoded))
+		return cmp.Or(b.err, f.storeDenied(tx, denied))
+	})
+	return past, err
+}
+
+func readPast(tx *sql.Tx, now roster.Time, settings Settings) (roster.Past, error) {
+	h, err := load(tx)
+	if err != nil {
+		return roster.Past{}, err
+	}
+	past := roster.Past{Seen: h.Seen(), Rounds: h.Rounds}
+	if round, by := h.lastWholeRound(); by.Settings.reachesAs(settings) {
+		past.Swept = round.Started
+	}
+	err = h.eachNode(latestSessions, func(n *Node) {
+		known := roster.Known{Addr: n.Addr, Agent: n.Agent(), Session: n.Sessions[0]}
+		if known.End == 0 {
+			known.EndAfter = h.LastSeen(n)
+		}
+		past.Nodes = append(past.Nodes, known)
+	}, roster.Horizon(now))
+	return past, err
+}
+
+// lastWholeRound also returns the run that made it. Both are zero if there is none.
+func (h *History) lastWholeRound() (last roster.Round, by Run) {
+	for _, round := range h.Rounds {
+		if round.Whole() {
+			last = round
+		}
+	}
+	for _, run := range h.Runs {
+		if run.Started <= last.Started {
+			by = run
+		}
+	}
+	return last, by
+}

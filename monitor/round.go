@@ -1,0 +1,139 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report"
+)
+
+// news is what the loop is told: some sightings, a crawl's end, or a narrower policy.
+type news struct {
+	sightings []roster.Sighting
+	ended     *roster.Round
+	policy    *frontier.Policy
+	err       error // with ended or policy
+}
+
+// outset is what the loop knows when a round begins.
+type outset struct {
+	live       []netip.AddrPort
+	reseed     bool
+	unanswered bool
+}
+
+// crawl runs one round, on a goroutine of its own.
+func (m *monitor) crawl(ctx context.Context, round roster.Round, start outset) {
+	m.reread()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	r := &roundStore{monitor: m, round: round}
+	config := m.Crawl
+	config.Policy = m.gate.admit(stop)
+	config.Seeds = m.seeds(ctx, config.Policy, start)
+	config.Report = report.Options{Full: round.Full, Summary: true}
+	config.SkipPings = true // the checks use up each node's allowance
+	config.Store = r
+	record, err := crawl.Run(ctx, config)
+	r.round.Result = resultOf(record, err)
+	m.send(news{ended: &r.round, err: err})
+}
+
+// seeds returns the live nodes, after the bootstrap's.
+func (m *monitor) seeds(ctx context.Context, policy *frontier.Policy, start outset) []crawl.Seed {
+	seeds := slices.Clone(m.Crawl.Seeds)
+	if start.reseed && m.Reseed != nil {
+		seeds = m.Reseed(ctx, policy, start.unanswered)
+	}
+	for i := range start.live {
+		seeds = append(seeds, start.live[i:i+1])
+	}
+	return seeds
+}
+
+func resultOf(record *report.Crawl, err error) roster.Result {
+	switch {
+	case errors.Is(err, crawl.ErrOutage):
+		return roster.Cut
+	case record == nil, record.Run.Ending != report.Finished:
+		return roster.Interrupted
+	case record.Run.Limit == node.LimitMaxNodes:
+		return roster.Capped
+	}
+	return roster.Finished
+}
+
+// send waits while the loop is behind, which slows the crawl.
+func (m *monitor) send(n news) {
+	m.news <- n
+	m.loop.Wake()
+}
+
+// hear takes news on the loop's goroutine.
+func (m *monitor) hear(n news) {
+	now := m.clock.now()
+	for _, s := range n.sightings {
+		m.roster.Sighted(now, s)
+		m.everAnswered = true
+	}
+	if n.policy != nil {
+		m.roster.Narrow(now, n.policy.Allows)
+		m.err = cmp.Or(m.err, n.err)
+	}
+	if n.ended == nil {
+		return
+	}
+	m.roster.EndRound(now, *n.ended)
+	m.unanswered = n.ended.Answered == 0
+	mayPass := errors.Is(n.err, crawl.ErrOutage) || errors.Is(n.err, crawl.ErrNoneCrawled)
+	if !mayPass || !m.everAnswered {
+		m.err = cmp.Or(m.err, n.err)
+	}
+}
+
+// roundStore is the crawl.Store of one round. It starts empty.
+type roundStore struct {
+	*monitor
+	round roster.Round
+}
+
+func (*roundStore) Load(options report.Options) (*report.Crawl, []*node.Result, error) {
+	return report.New(node.NewIndex(), options), nil, nil
+}
+
+func (r *roundStore) Begin(*report.Crawl) (err error) {
+	r.round.ID, err = r.File.BeginRound(r.round)
+	return err
+}
+
+func (r *roundStore) Observe(u *report.Update) error {
+	var sightings []roster.Sighting
+	for _, v := range u.Visits {
+		r.round.Files += int64(v.FileCount)
+		if v.Outcome.Connected() || v.Outcome == node.Interrupted {
+			r.round.Connected++
+		}
+		if v.Transport != node.Unanswered {
+			asked := r.clock.now().Add(-time.Since(v.Seen) - v.Elapsed - v.Excused)
+			sightings = append(sightings, roster.Sighting{Addr: v.Addr, Asked: asked, Agent: v.Agent, LiveSince: v.LiveSince})
+		}
+	}
+	if len(sightings) > 0 {
+		r.round.Answered += len(sightings)
+		r.send(news{sightings: sightings})
+	}
+	return r.File.StoreVisits(r.round.ID, u, r.Crawl.KeepFiles)
+}
+
+func (r *roundStore) End(record *report.Crawl) error {
+	r.round.Discovered = record.Index().Len()
+	return nil
+}
