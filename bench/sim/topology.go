@@ -51,13 +51,13 @@ type edgeList struct {
 
 func (l *edgeList) add(row listfile.Row) error {
 	cells := row.Named
-	if cells == nil || cells[1] == "" && len(row.Cells()) == 2 { // two columns need no names
+	if cells == nil {
 		cells = cellsOf(row.Text)
 	}
 	if l.width == 0 {
 		l.width, l.first = len(cells), row.Text
-		if l.width > 2 && len(cellsOf(row.Title)) == l.width {
-			return fmt.Errorf("the heading %.40q does not say which columns are the ends; call them from and to, or put # before a title", row.Title)
+		if l.width > 2 && len(cellsOf(row.Title)) == l.width || row.Named != nil && cells[1] == "" {
+			return fmt.Errorf("the heading %.40q does not name two columns that hold the ends; call them from and to, or put # before a title", row.Title)
 		}
 	}
 	from, to, ok := link(cells)

@@ -58,7 +58,7 @@ func TestEdgeListIsReadHoweverItWasWritten(t *testing.T) {
 		"our own web map": "a.test\tb.test\t4\nb.test\t127.0.0.1\t1\n",
 		"names from R":    "source.id,target.id,weight\n7,3,1\n3,9,1\n",
 		"named columns":   "weight,Target,Source\n1,3,7\n1,9,3\n",
-		"unknown names":   "source,other\n7,3\n3,9\n",
+		"unknown names":   "left,right\n7,3\n3,9\n",
 		"a second island": "7 3\n3 9\n20 21\n",
 	} {
 		got := map[string]int{}
@@ -104,6 +104,7 @@ func TestADamagedLinkIsRefusedWhereverItStands(t *testing.T) {
 	refused("from,to\nNA,NA\n1,2", 2)
 	refused("0,1\n1,200,2", 2)
 	refused("index,left,right\n0,1,2", 2)
+	refused("weight,from\n5,1", 2)
 	refused("1,2,5\n3,,5", 2)
 
 	random := rand.New(rand.NewPCG(1, 2))

@@ -5,7 +5,6 @@
 package rangelist
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -49,7 +48,6 @@ func (s *Set) Parse(value string) error {
 
 // Read adds the ranges in a file, which may be compressed with gzip. It returns
 // one warning for each kind of line that its author may have meant otherwise.
-// After an error, s holds a part of the file.
 func (s *Set) Read(r io.Reader, purpose Purpose) (warnings []string, err error) {
 	content, err := listfile.Open(r)
 	if err != nil {
@@ -59,11 +57,14 @@ func (s *Set) Read(r io.Reader, purpose Purpose) (warnings []string, err error) 
 	entries := 0
 	err = blockList().Read(content, func(row listfile.Row) error {
 		items, err := p.parseRow(row)
+		if err != nil {
+			return err
+		}
 		for _, it := range items {
 			s.add(it)
 		}
 		entries += len(items)
-		return cmp.Or(err, listfile.CheckCount(entries))
+		return listfile.CheckCount(entries)
 	})
 	if err != nil {
 		return nil, err
