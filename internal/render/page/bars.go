@@ -1,6 +1,10 @@
 package page
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/netcrawl/netcrawl/internal/render/text"
+)
 
 // Bars is a ranking, drawn as horizontal bars on one scale.
 type Bars struct{ Rows []Bar }
@@ -11,9 +15,15 @@ type Bar struct {
 	Value     float64
 	Low, High float64 // the range of the measurements behind Value, drawn as a whisker unless they are equal
 	Text      string  // shown after the bar; Value if empty
+	Share     string  // on a Page: shown after Text
 	Indent    bool    // on a Page: a part of the row above
 	Heading   string  // on a Sheet: begins a group of rows
 	Colour    int
+}
+
+// Counted returns the bar of n things out of total.
+func Counted[N ~int | ~int64 | ~uint64](label string, n, total N) Bar {
+	return Bar{Label: label, Value: float64(n), Text: text.Count(n), Share: text.Percent(text.Ratio(n, total))}
 }
 
 type barView struct {

@@ -1,5 +1,5 @@
-// Package page draws reports. A [Page] is one HTML file that works offline and can reach no network, and a [Sheet] puts
-// the same bar charts in a stand-alone SVG file. The package owns the look of both, and knows nothing of their subject.
+// Package page draws reports. A [Page] is built once, and written as text or as one HTML file that works offline and can
+// reach no network. A [Sheet] puts the same bar charts in an SVG file. The package knows nothing of their subject.
 //
 // Any string may come from a stranger. Each is shown with its control characters spelt out, and never becomes markup.
 package page
@@ -22,13 +22,14 @@ type Page struct {
 	Figures         []Figure
 	Notes           []string // warnings and caveats, shown under the figures
 	Sections        []Section
+	TextWidth       int // where the text wraps its paragraphs; 0 leaves that to the terminal
 }
 
 // Figure is a headline number.
 type Figure struct{ Label, Value, Detail string }
 
 // Section is a card. Two neighbours share a row unless one is Wide, as a Network always is.
-// One whose Content has nothing to show is left out.
+// One whose Content has nothing to show is left out, and so is a chart in the text, unless it has InText.
 //
 // Every chart needs a Base. The page puts it under the chart, with the scale and with "exact" or Approximate.
 type Section struct {
@@ -37,24 +38,27 @@ type Section struct {
 	Approximate    string // how the values may be off, as in "sizes are within 1%"; empty if they are exact
 	Wide           bool
 	Content        Content // nil leaves just the title and the caption
+	InText         Legible // what the text shows in place of Content
+	PageOnly       bool    // the text leaves the section out
 }
 
-// Content is Bars, Lines, Columns, Table, Network or Image.
+// Content is Sentences, Bars, Lines, Columns, Table, Network or Image.
 type Content interface {
 	view() (view, error)
 }
 
 // view is content that is ready for its template. At most one field is set; none means there is nothing to show.
 type view struct {
-	Bars    []barView
-	Plot    *plotView
-	Table   *tableView
-	Network *networkView
-	Image   *imageView
+	Sentences []string
+	Bars      []barView
+	Plot      *plotView
+	Table     *tableView
+	Network   *networkView
+	Image     *imageView
 }
 
 func (v view) empty() bool {
-	return v.Bars == nil && v.Plot == nil && v.Table == nil && v.Network == nil && v.Image == nil
+	return v.Sentences == nil && v.Bars == nil && v.Plot == nil && v.Table == nil && v.Network == nil && v.Image == nil
 }
 
 // Scale says how a chart turns values into lengths.
@@ -100,7 +104,7 @@ type card struct {
 	View view
 }
 
-// Write writes the page, the same bytes every time. It writes nothing if a section is malformed.
+// Write writes the HTML, the same bytes every time. It writes nothing if a section is malformed.
 func (p *Page) Write(w io.Writer) error {
 	cards, err := p.cards()
 	if err != nil {

@@ -31,7 +31,7 @@ func (t *Table) Row(cells ...string) {
 	t.rows = append(t.rows, row)
 }
 
-// String returns the table's lines.
+// String returns the table's lines, without blank ones, so a table with empty headings has no line for them.
 func (t *Table) String() string {
 	widths := make([]int, len(t.right))
 	for _, row := range t.rows {
@@ -49,7 +49,9 @@ func (t *Table) String() string {
 			}
 			line = fmt.Appendf(line, format, widths[i], cell)
 		}
-		b.WriteString(strings.TrimRight(string(line), " ") + "\n")
+		if filled := strings.TrimRight(string(line), " "); filled != "" {
+			b.WriteString(filled + "\n")
+		}
 	}
 	return b.String()
 }
