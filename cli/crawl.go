@@ -119,7 +119,7 @@ func (c *crawlCommand) Run(ctx context.Context, e *command.Env, line *kong.Conte
 		defer conn.Close()
 	}
 	if db == nil && c.DB != "" { // last, so that a mistake in the command leaves no file
-		if db, err = store.Open(c.DB, false); err != nil {
+		if db, err = createStore(c.DB); err != nil {
 			return err
 		}
 		defer db.Close()

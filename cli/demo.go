@@ -21,7 +21,6 @@ import (
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/report"
-	"github.com/netcrawl/netcrawl/store"
 )
 
 // The demo's nodes are slow and often dead, but never as slow as its timeout.
@@ -90,7 +89,7 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 
 	config := crawl.Config{
 		Seeds:     []crawl.Seed{{network.Bootstrap()}},
-		Report:    report.Options{Full: true, Summary: c.Output.Summary},
+		Report:    report.Options{Full: true, Summary: c.Output.Summary, Reword: nameFlags},
 		Simulated: true,
 		Timeout:   demoTimeout,
 		Sockets:   max(budget/2-8-demoDualStack, 1),
@@ -99,7 +98,7 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 		config.Report.Topology = true // the page needs the links
 	}
 	if c.DB != "" {
-		db, err := store.Open(c.DB, false)
+		db, err := createStore(c.DB)
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func (c *diffCommand) run(e *command.Env) error {
 	var crawls [2]*report.Crawl
 	for i, path := range []string{c.Before, c.After} {
 		var err error
-		if crawls[i], err = store.Read(path, report.Options{Summary: c.Summary, Topology: true}); err != nil {
+		if crawls[i], err = store.Read(path, report.Options{Summary: c.Summary, Topology: true, Reword: nameFlags}); err != nil {
 			return err
 		}
 	}

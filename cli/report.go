@@ -67,7 +67,7 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 	collectGarbageAt(reportGarbage)
 	tabular := !c.Format.IsGraph()
 	stop := e.Watch(func() string { return "reading " + text.Terminal(c.DB) })
-	record, err := store.Read(c.DB, report.Options{Summary: c.Summary, Topology: c.Topology || !tabular, FileNames: tabular && !c.Summary})
+	record, err := store.Read(c.DB, report.Options{Summary: c.Summary, Topology: c.Topology || !tabular, FileNames: tabular && !c.Summary, Reword: nameFlags})
 	stop()
 	if err != nil {
 		return err

@@ -158,7 +158,7 @@ func (c *simulateCommand) writeTruth(network *sim.Network, until time.Time) erro
 		if c.Churn != 0 {
 			return network.WriteHistory(w, until, c.Summary)
 		}
-		truth := report.Replay(network.Truth(c.Full), report.Options{Full: c.Full, Summary: c.Summary})
+		truth := report.Replay(network.Truth(c.Full), report.Options{Full: c.Full, Summary: c.Summary, Reword: nameFlags})
 		for four, six := range network.DualStack() {
 			truth.Join(four, six)
 		}

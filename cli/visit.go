@@ -34,7 +34,7 @@ type visitFlags struct {
 
 func (c *visitFlags) config(log zerolog.Logger) (crawl.Config, error) {
 	config := crawl.Config{
-		Report:    report.Options{Full: c.Full || c.KeepFiles},
+		Report:    report.Options{Full: c.Full || c.KeepFiles, Reword: nameFlags},
 		KeepFiles: c.KeepFiles, KeepHeaders: c.KeepHeaders, UDP: c.UDP, SkipLeaves: c.SkipLeaves, Engine: c.Engine.engine(),
 		Source: c.Sender.Source, Contact: c.Sender.Contact,
 		Timeout: c.Timeout, ConnectTimeout: c.ConnectTimeout, Patience: c.Patience,

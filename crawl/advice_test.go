@@ -54,7 +54,7 @@ func TestFollowingTheHintIncludesEveryExcludedNodeAndNoPublicOne(t *testing.T) {
 		return node.Result{Outcome: node.Crawled, Peers: listed}
 	})
 
-	policy, flags := frontier.NewPolicy(), regexp.MustCompile(`--allow (\S+)`).FindAllStringSubmatch(got.Summary.Notes[0], -1)
+	policy, flags := frontier.NewPolicy(), regexp.MustCompile(`Rules.Allow=(\S+)`).FindAllStringSubmatch(got.Summary.Notes[0], -1)
 	for _, flag := range flags {
 		policy.Allow(frontier.Range{Prefix: netip.MustParsePrefix(flag[1])})
 	}

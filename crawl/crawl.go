@@ -82,13 +82,13 @@ func (c *crawl) explain(err error, facts *advice.Facts) error {
 	ranItsCourse := err == nil && facts.Ending != report.Interrupted
 	switch {
 	case errors.Is(err, watch.ErrPatience), ranItsCourse && (facts.Usage.Down || facts.Usage.Undone > 0):
-		return fmt.Errorf("%w: %s", ErrOutage, facts.WhyUnfinished())
+		return fmt.Errorf("%w: %s", ErrOutage, c.record.Reword(facts.WhyUnfinished()))
 	case !ranItsCourse || c.record.Counts()[node.Crawled] > 0:
 		return err
 	case c.NoSeeds != nil:
 		return fmt.Errorf("%w: %w", ErrNoneCrawled, c.NoSeeds)
 	}
-	return fmt.Errorf("%w: %s", ErrNoneCrawled, facts.WhyNoneCrawled())
+	return fmt.Errorf("%w: %s", ErrNoneCrawled, c.record.Reword(facts.WhyNoneCrawled()))
 }
 
 // crawl is a run that is ready to start.

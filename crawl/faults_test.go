@@ -154,7 +154,7 @@ func TestInventedAddressesAreBoundedAndCountedApart(t *testing.T) {
 		config.Policy.Deny(frontier.Range{Prefix: netip.MustParsePrefix("127.3.0.0/16")})
 		got := crawlFrom(t, config, o.addr(0))
 		got.expect(t, "untried", 1000)
-		if s := got.Summary; s.Discovered != 1001 || s.Answered != 1 || !slices.Contains(s.Notes, "Excluded 1,000 nodes by --deny, which wins over --allow.") {
+		if s := got.Summary; s.Discovered != 1001 || s.Answered != 1 || !slices.Contains(s.Notes, "Excluded 1,000 nodes by Rules.Deny, which wins over Rules.Allow.") {
 			t.Errorf("discovered %d, answered %d, notes %q", s.Discovered, s.Answered, s.Notes)
 		}
 	})

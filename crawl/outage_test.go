@@ -223,7 +223,7 @@ func TestDiallingSlowsUntilARoutersLossesStop(t *testing.T) {
 }
 
 func TestOrdinaryLossSlowsNothingAndHopelessLossIsOwnedUp(t *testing.T) {
-	for loss, want := range map[float64]string{0.02: "--rate", 0.15: "may be of live nodes", 0.3: "may be of live nodes"} {
+	for loss, want := range map[float64]string{0.02: "Config.Rate", 0.15: "may be of live nodes", 0.3: "may be of live nodes"} {
 		inVirtualTime(t, func(t *testing.T) {
 			m := newModel(1, 5000, time.Second, lists, dead)
 			m.loss = loss
@@ -282,8 +282,8 @@ func (m *model) runStored(t *testing.T, path string, config crawl.Config, resume
 
 func TestLastingOutageLeavesNodesUntriedAndResumeFinishes(t *testing.T) {
 	for name, limit := range map[string]func(*crawl.Config){
-		"--patience": func(c *crawl.Config) { c.Patience = 20 * time.Second },
-		"at the end": func(c *crawl.Config) { c.Time = 20 * time.Second },
+		"Config.Patience": func(c *crawl.Config) { c.Patience = 20 * time.Second },
+		"at the end":      func(c *crawl.Config) { c.Time = 20 * time.Second },
 	} {
 		inVirtualTime(t, func(t *testing.T) {
 			m, path := newModel(1, 1000, time.Second, everyFate()...), filepath.Join(t.TempDir(), "crawl.db")

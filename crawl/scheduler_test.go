@@ -101,8 +101,8 @@ func TestExcludedNodesAreListedWithTheFlagThatIncludesThem(t *testing.T) {
 		return node.Result{Outcome: node.Crawled, Peers: slices.Concat(seeds("10.0.0.1:1", "10.0.0.2:1", "203.0.113.9:1")...)}
 	})
 	want := []string{
-		"Excluded 1 node in special ranges; --allow 203.0.113.9/32 would include them.",
-		"Excluded 2 nodes in private ranges; --allow private would include them.",
+		"Excluded 1 node in special ranges; Rules.Allow=203.0.113.9/32 would include them.",
+		"Excluded 2 nodes in private ranges; Rules.Allow=private would include them.",
 	}
 	if got.expect(t, "untried", 3); !slices.Equal(got.Summary.Notes, want) {
 		t.Errorf("got notes %q", got.Summary.Notes)

@@ -43,3 +43,6 @@ type Settings struct {
 func (s *Settings) ConnectWait() time.Duration {
 	return min(cmp.Or(s.ConnectTimeout, s.Timeout), s.Timeout)
 }
+
+// Gnutella reports whether the network is that one, with its roles, vendors and limits.
+func (s Settings) Gnutella() bool { return s.Network == "" || s.Network == "gnutella" }

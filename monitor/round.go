@@ -39,7 +39,7 @@ func (m *monitor) crawl(ctx context.Context, round roster.Round, start outset) {
 	config := m.Crawl
 	config.Policy = m.gate.admit(stop)
 	config.Seeds = m.seeds(ctx, config.Policy, start)
-	config.Report = report.Options{Full: round.Full, Summary: true}
+	config.Report = report.Options{Full: round.Full, Summary: true, Reword: config.Report.Reword}
 	config.SkipPings = true // the checks use up each node's allowance
 	config.Store = r
 	record, err := crawl.Run(ctx, config)

@@ -190,7 +190,7 @@ func (s *Summary) placeSections() []page.Section {
 	section := func(title string, bars page.Bars, all int) page.Section {
 		return page.Section{
 			Title: title, Caption: cutCaption(len(bars.Rows), all), Content: bars,
-			Base: text.Plural(s.Discovered, "discovered node"), Approximate: "a place is only as good as the --geo file",
+			Base: text.Plural(s.Discovered, "discovered node"), Approximate: "a place is only as good as the file that it was looked up in",
 		}
 	}
 	return []page.Section{section("Countries", countries, len(s.Countries)), section("Autonomous systems", networks, len(s.Networks))}

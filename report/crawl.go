@@ -21,7 +21,21 @@ type Options struct {
 	// With FileNames.
 	Streamed   bool  // a [Stream] shows the names, so the record need not keep them
 	NameMemory int64 // the most bytes to keep them in; further lists are only counted. 0 for no limit.
+
+	// Reword lets a program give the settings its own names, such as those of its flags.
+	// It gets each note, warning and failure, which say "Config.Rate" or "Config.Rate=100".
+	Reword func(sentence string) string
 }
+
+func (o Options) reword(sentence string) string {
+	if o.Reword == nil {
+		return sentence
+	}
+	return o.Reword(sentence)
+}
+
+// Reword returns the sentence as [Options.Reword] has it.
+func (c *Crawl) Reword(sentence string) string { return c.options.reword(sentence) }
 
 func (o Options) keepLinks() bool { return !o.Summary || o.Topology }
 

@@ -103,16 +103,16 @@ func TestDiffWarnsOfOtherSettingsAndOfOutages(t *testing.T) {
 		sources = append(sources, netip.AddrFrom4([4]byte{127, 0, 0, i}))
 	}
 	for want, change := range map[string]func(*Run){
-		"only the later had --skip-leaves.":                               func(r *Run) { r.Origin.Settings.SkipLeaves = true },
-		"only the earlier had --timeout 1s; only the later had --timeout": func(r *Run) { r.Origin.Settings.Timeout *= 2 },
-		"only the later had --source ":                                    func(r *Run) { r.Origin.Settings.Source[4] = netip.IPv6Loopback() },
-		"--udp":                                                           func(r *Run) { r.Origin.Resumed = []Origin{{Settings: Settings{UDP: true}}} },
-		`began at different nodes: a:1, and then \x1b.`:                   func(r *Run) { r.Origin.Bootstrap = []string{"\x1b"} },
-		"later crawl had trouble of its own. The network was out":         func(r *Run) { r.Outages = []Outage{{Seconds: 9, Cause: CutOff}} },
-		"later crawl failed, so what it lacks is not churn: disk full.":   func(r *Run) { r.Failure = "disk full" },
-		"later crawl did not finish":                                      func(r *Run) { r.Ending = TimeLimit },
-		"0 left; 0 came.\n\n":                                             func(r *Run) { r.Origin.Bootstrap = nil },
-		"0 came.\n\n":                                                     func(r *Run) { slices.Reverse(r.Origin.Settings.Source) },
+		"only the later had Config.SkipLeaves.":                                     func(r *Run) { r.Origin.Settings.SkipLeaves = true },
+		"only the earlier had Config.Timeout=1s; only the later had Config.Timeout": func(r *Run) { r.Origin.Settings.Timeout *= 2 },
+		"only the later had Config.Source=":                                         func(r *Run) { r.Origin.Settings.Source[4] = netip.IPv6Loopback() },
+		"Config.UDP":                                                                func(r *Run) { r.Origin.Resumed = []Origin{{Settings: Settings{UDP: true}}} },
+		`began at different nodes: a:1, and then \x1b.`:                             func(r *Run) { r.Origin.Bootstrap = []string{"\x1b"} },
+		"later crawl had trouble of its own. The network was out":                   func(r *Run) { r.Outages = []Outage{{Seconds: 9, Cause: CutOff}} },
+		"later crawl failed, so what it lacks is not churn: disk full.":             func(r *Run) { r.Failure = "disk full" },
+		"later crawl did not finish":                                                func(r *Run) { r.Ending = TimeLimit },
+		"0 left; 0 came.\n\n":                                                       func(r *Run) { r.Origin.Bootstrap = nil },
+		"0 came.\n\n":                                                               func(r *Run) { slices.Reverse(r.Origin.Settings.Source) },
 	} {
 		before, after := record(Options{}, sample()), record(Options{}, sample())
 		for _, c := range []*Crawl{before, after} {

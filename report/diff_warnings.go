@@ -12,14 +12,14 @@ import (
 // DiffWarnings returns a sentence for each thing, other than a change in the
 // network, that may explain why a later crawl differs from c. Both must have kept their links.
 func (c *Crawl) DiffWarnings(later *Crawl) []string {
-	warnings := compareOrigins(c.Run.Origin, later.Run.Origin, c.options.Summary)
+	warnings := compareOrigins(c.Run.Origin, later.Run.Origin, c.options)
 	warnings = append(warnings, c.blindSpots("earlier", later)...)
 	return append(warnings, later.blindSpots("later", c)...)
 }
 
-func compareOrigins(before, after Origin, summary bool) []string {
-	warnings := []string{}
-	onlyBefore, onlyAfter := flagsOnlyIn(before, after, summary), flagsOnlyIn(after, before, summary)
+func compareOrigins(before, after Origin, options Options) []string {
+	warnings, summary := []string{}, options.Summary
+	onlyBefore, onlyAfter := settingsOnlyIn(before, after, summary), settingsOnlyIn(after, before, summary)
 	var parts []string
 	if onlyBefore != "" {
 		parts = append(parts, "only the earlier had "+onlyBefore)
@@ -28,7 +28,7 @@ func compareOrigins(before, after Origin, summary bool) []string {
 		parts = append(parts, "only the later had "+onlyAfter)
 	}
 	if len(parts) > 0 {
-		warnings = append(warnings, "The crawls' settings differ: "+strings.Join(parts, "; ")+".")
+		warnings = append(warnings, "The crawls' settings differ: "+options.reword(strings.Join(parts, "; "))+".")
 	}
 	bothKnown := len(before.Bootstrap) > 0 && len(after.Bootstrap) > 0 // a demo in format version 1 names none
 	if bothKnown && !slices.Equal(spellSet(before.Bootstrap), spellSet(after.Bootstrap)) {
@@ -37,12 +37,12 @@ func compareOrigins(before, after Origin, summary bool) []string {
 	return warnings
 }
 
-// flagsOnlyIn spells the flags that some run of a had, and no run of b.
-func flagsOnlyIn(a, b Origin, summary bool) string {
+// settingsOnlyIn spells the settings that some run of a had, and no run of b.
+func settingsOnlyIn(a, b Origin, summary bool) string {
 	var only []string
-	others := b.allFlags(summary)
-	for _, f := range a.allFlags(summary) {
-		shared := slices.ContainsFunc(others, func(other flag) bool { return other.whole == f.whole })
+	others := b.allSettings(summary)
+	for _, f := range a.allSettings(summary) {
+		shared := slices.ContainsFunc(others, func(other setting) bool { return other.whole == f.whole })
 		if !shared && !slices.Contains(only, f.spelt) {
 			only = append(only, f.spelt)
 		}
@@ -50,12 +50,12 @@ func flagsOnlyIn(a, b Origin, summary bool) string {
 	return strings.Join(only, " ")
 }
 
-func (o Origin) allFlags(summary bool) []flag {
-	flags := flagsOf(o.Settings, summary)
+func (o Origin) allSettings(summary bool) []setting {
+	settings := settingsOf(o.Settings, summary)
 	for _, run := range o.Resumed {
-		flags = append(flags, flagsOf(run.Settings, summary)...)
+		settings = append(settings, settingsOf(run.Settings, summary)...)
 	}
-	return flags
+	return settings
 }
 
 // blindSpots says what kept c, the earlier or later crawl, from seeing what the other saw.

@@ -49,7 +49,7 @@ func (c *Crawl) describeLostNames() []string {
 	if c.fileNames.lostLists == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("The names of %s on %s are left out, since memory holds only %s of names; they are still counted. --db or --format jsonl would keep them all.",
+	return []string{fmt.Sprintf("The names of %s on %s are left out, since memory holds only %s of names; they are still counted. Config.Store or report.NewStream would keep them all.",
 		text.Plural(c.fileNames.lostFiles, "file"), text.Plural(c.fileNames.lostLists, "node"), text.Bytes(uint64(c.options.NameMemory)))}
 }
 

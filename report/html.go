@@ -23,7 +23,7 @@ const (
 func (o *output) page() *page.Page {
 	s := o.summarize(true)
 	p := &page.Page{Title: "Gnutella crawl", Failure: o.options.withhold(o.Failure()), Figures: s.figures(), Notes: o.pageNotes(s)}
-	p.Subtitle = strings.Join(append(s.Run.describe(o.options.Summary), fmt.Sprintf("Took %v.", o.Run.Elapsed.Round(100*time.Millisecond))), " ")
+	p.Subtitle = strings.Join(append(s.Run.describe(o.options), fmt.Sprintf("Took %v.", o.Run.Elapsed.Round(100*time.Millisecond))), " ")
 	if s.Run.Settings.Simulated {
 		p.Title = "Simulated Gnutella crawl"
 	}
@@ -49,7 +49,7 @@ func (o *output) pageNotes(s *Summary) (notes []string) {
 		notes = append(notes, "This network was simulated. Nothing here describes the real Gnutella network.")
 	}
 	if o.options.Summary {
-		notes = append(notes, "--summary left out the table of nodes, and every address. The figures and charts still count every node.")
+		notes = append(notes, o.Reword("Options.Summary left out the table of nodes, and every address. The figures and charts still count every node."))
 	}
 	for _, note := range s.Notes {
 		notes = append(notes, o.options.withhold(note))

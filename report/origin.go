@@ -39,29 +39,29 @@ func (o Origin) Latest() Origin {
 }
 
 // describe returns two sentences for each run. For a summary, they count addresses and name none.
-func (o Origin) describe(summary bool) []string {
+func (o Origin) describe(options Options) []string {
 	if o.Started.IsZero() {
 		return nil
 	}
-	sentences := o.describeRun("Started", summary)
+	sentences := o.describeRun("Started", options)
 	for _, run := range o.Resumed {
-		sentences = append(sentences, run.describeRun("Resumed", summary)...)
+		sentences = append(sentences, run.describeRun("Resumed", options)...)
 	}
 	return sentences
 }
 
-func (o Origin) describeRun(verb string, summary bool) []string {
+func (o Origin) describeRun(verb string, options Options) []string {
 	when := verb + " " + o.Started.Format(time.DateTime) + " UTC"
 	if len(o.Bootstrap) > 0 {
-		when += " from " + o.describeBootstrap(summary)
+		when += " from " + o.describeBootstrap(options.Summary)
 	}
-	var flags []string
-	for _, f := range flagsOf(o.Settings, summary) {
-		flags = append(flags, f.spelt)
+	var settings []string
+	for _, f := range settingsOf(o.Settings, options.Summary) {
+		settings = append(settings, f.spelt)
 	}
 	return []string{
 		text.Terminal(when + " by netcrawl " + o.Version + "."),
-		text.Terminal("Settings: " + strings.Join(flags, " ") + "."),
+		text.Terminal("Settings: " + options.reword(strings.Join(settings, " ")) + "."),
 	}
 }
 
@@ -72,17 +72,17 @@ func (o Origin) describeBootstrap(summary bool) string {
 	return abridge(o.Bootstrap)
 }
 
-// flag is a setting as the command line spells it.
-type flag struct {
+// setting is one of a run's, with its value.
+type setting struct {
 	spelt string // with only the start of a list
 	whole string
 }
 
-func listFlag[T netip.Addr | frontier.Range](name string, list []T, shown string) []flag {
+func listSetting[T netip.Addr | frontier.Range](name string, list []T, shown string) []setting {
 	if len(list) == 0 {
 		return nil
 	}
-	return []flag{{"--" + name + " " + shown, fmt.Sprint(name, spellSet(list))}}
+	return []setting{{name + "=" + shown, fmt.Sprint(name, spellSet(list))}}
 }
 
 // countRanges names the kinds of network in a list, and only counts its other ranges.
@@ -109,39 +109,39 @@ func spellSet[T string | netip.Addr | frontier.Range](list []T) []string {
 	return slices.Compact(spelt)
 }
 
-func flagsOf(s engine.Settings, summary bool) []flag {
-	var flags []flag
+func settingsOf(s engine.Settings, summary bool) []setting {
+	var settings []setting
 	add := func(given bool, spelt string) {
 		if given {
-			flags = append(flags, flag{"--" + spelt, spelt})
+			settings = append(settings, setting{spelt, spelt})
 		}
 	}
 	count := func(name string, n *int) {
 		if n != nil {
-			add(true, fmt.Sprint(name, " ", *n))
+			add(true, fmt.Sprint(name, "=", *n))
 		}
 	}
-	add(s.Full, "full")
-	add(s.KeepFiles, "keep-files")
-	add(s.KeepHeaders, "keep-headers")
-	add(s.SkipLeaves, "skip-leaves")
-	add(s.UDP, "udp")
-	add(s.Cluster, "nats")
-	add(!s.Cluster, "engine "+s.Engine)
-	add(true, "timeout "+s.Timeout.String())
-	add(s.ConnectTimeout > 0, "connect-timeout "+s.ConnectTimeout.String())
-	add(s.Time > 0, "time "+s.Time.String())
-	count("max-nodes", &s.MaxNodes)
-	count("sockets", s.Sockets)
-	count("rate", s.Rate)
-	count("per-ip", s.PerIP)
+	add(s.Full, "Options.Full")
+	add(s.KeepFiles, "Config.KeepFiles")
+	add(s.KeepHeaders, "Config.KeepHeaders")
+	add(s.SkipLeaves, "Config.SkipLeaves")
+	add(s.UDP, "Config.UDP")
+	add(s.Cluster, "Config.Engine=cluster")
+	add(!s.Cluster, "Config.Engine="+s.Engine)
+	add(true, "Config.Timeout="+s.Timeout.String())
+	add(s.ConnectTimeout > 0, "Config.ConnectTimeout="+s.ConnectTimeout.String())
+	add(s.Time > 0, "Config.Time="+s.Time.String())
+	count("Config.MaxNodes", &s.MaxNodes)
+	count("Config.Sockets", s.Sockets)
+	count("Config.Rate", s.Rate)
+	count("Config.PerIP", s.PerIP)
 	source, showRanges := abridge(s.Source), abridge[frontier.Range]
 	if summary {
 		source, showRanges = text.Plural(len(s.Source), "IP"), countRanges
 	}
-	flags = append(flags, listFlag("source", s.Source, source)...)
-	add(s.Contact != "", "contact "+s.Contact)
-	return slices.Concat(flags, listFlag("allow", s.Allow, showRanges(s.Allow)), listFlag("deny", s.Deny, showRanges(s.Deny)))
+	settings = append(settings, listSetting("Config.Source", s.Source, source)...)
+	add(s.Contact != "", "Config.Contact="+s.Contact)
+	return slices.Concat(settings, listSetting("Rules.Allow", s.Allow, showRanges(s.Allow)), listSetting("Rules.Deny", s.Deny, showRanges(s.Deny)))
 }
 
 // abridge shows the start of a list.

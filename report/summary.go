@@ -91,10 +91,13 @@ func (c *Crawl) Notes() []string {
 	notes = append(notes, describeOutages(c.Run.distinctOutages())...)
 	notes = append(notes, c.describeLostNames()...)
 	if c.Run.Ending == Unfinished {
-		notes = append(notes, "This crawl is still running, or was killed; --resume carries on with it.")
+		notes = append(notes, "This crawl is still running, or was killed; a resumed run carries on with it.")
 	}
 	if surge := c.findSurge(); surge != "" {
 		notes = append(notes, surge)
+	}
+	for i, note := range notes {
+		notes[i] = c.Reword(note)
 	}
 	return notes
 }

@@ -58,7 +58,7 @@ func (c *Crawl) findSurge() string {
 				if strength := rise / math.Sqrt(1/float64(before.visits)+1/float64(during.visits)); strength >= strongest {
 					strongest = strength
 					description = fmt.Sprintf("Timeouts surged from %.0f%% to %.0f%% of visits, %s s into the crawl. "+
-						"That usually means that a NAT or firewall table filled; lower --rate or --sockets.",
+						"That usually means that a NAT or firewall table filled; lower Config.Rate or Config.Sockets.",
 						100*before.share(), 100*during.share(), text.Number(float64(began[role][from])/1000))
 				}
 			}

@@ -29,7 +29,7 @@ func (o *output) writeText() {
 	if s.topology != nil {
 		o.writeTopology(s)
 	}
-	if origin := s.Run.describe(o.options.Summary); len(origin) > 0 {
+	if origin := s.Run.describe(o.options); len(origin) > 0 {
 		o.printf("\n%s\n", strings.Join(origin, "\n"))
 	}
 	if len(s.Notes) > 0 {

@@ -16,5 +16,11 @@ func (o Options) withhold(sentence string) string {
 		rest     = `[^\s"',;()]*` // of the word
 	)
 	address := regexp.MustCompile(`(?i)` + rest + `(` + ipv4 + `|` + ipv6 + `|` + name + `|` + withPort + `)(` + rest + `[\w\]/])?`)
-	return address.ReplaceAllString(sentence, "(withheld)")
+	setting := regexp.MustCompile(`^(Config|Options|Rules|Store|report)(\.[A-Z][A-Za-z]+)+(=\w+)?$`) // which looks like a host name
+	return address.ReplaceAllStringFunc(sentence, func(word string) string {
+		if setting.MatchString(word) {
+			return word
+		}
+		return "(withheld)"
+	})
 }

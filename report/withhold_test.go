@@ -30,7 +30,7 @@ func telling(host string) *Crawl {
 func TestASummaryNamesNoAddress(t *testing.T) {
 	c := telling("192.0.2.1")
 	outputs := map[string]string{"text": written(t, c, Text), "CSV": written(t, c, CSV)}
-	c.Run.Notes = []string{"Excluded 1 node in special ranges; --allow 192.0.2.7/32 would include them."}
+	c.Run.Notes = []string{"Excluded 1 node in special ranges; Rules.Allow=192.0.2.7/32 would include them."}
 	outputs["page"] = written(t, c, HTML)
 	for _, format := range []Format{Text, JSON, CSV} {
 		var b strings.Builder
@@ -45,7 +45,7 @@ func TestASummaryNamesNoAddress(t *testing.T) {
 			t.Errorf("the %s holds %q", name, found)
 		}
 	}
-	for _, want := range []string{"The overlay", "no such host", "--allow public,1 range"} {
+	for _, want := range []string{"The overlay", "no such host", "Rules.Allow=public,1 range"} {
 		if !strings.Contains(outputs["page"], want) {
 			t.Errorf("the page lacks %q", want)
 		}
@@ -54,9 +54,9 @@ func TestASummaryNamesNoAddress(t *testing.T) {
 
 func TestOnlyAddressesAreWithheld(t *testing.T) {
 	for sentence, want := range map[string]string{
-		"Lost 1.5 s from 2024-05-10 11:48:56 UTC. See --allow: it helps.": "Lost 1.5 s from 2024-05-10 11:48:56 UTC. See --allow: it helps.",
-		`Get "http://cache.test/gwc?a=1": dial lab:80: refused`:           `Get "(withheld)": dial (withheld): refused`,
-		"Try fe80::/10, 2001:db8:1:2:3:4:5:6 or 10.0.0.1.":                "Try (withheld), (withheld) or (withheld).",
+		"Lost 1.5 s from 2024-05-10 11:48:56 UTC. See Rules.Allow: it helps.": "Lost 1.5 s from 2024-05-10 11:48:56 UTC. See --allow: it helps.",
+		`Get "http://cache.test/gwc?a=1": dial lab:80: refused`:               `Get "(withheld)": dial (withheld): refused`,
+		"Try fe80::/10, 2001:db8:1:2:3:4:5:6 or 10.0.0.1.":                    "Try (withheld), (withheld) or (withheld).",
 	} {
 		if got := (Options{Summary: true}).withhold(sentence); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -54,7 +54,7 @@ func Open(path string, resume bool) (*Store, error) {
 	}
 	file, err := sqlitefile.Write(path, format(), mode)
 	if errors.Is(err, sqlitefile.ErrExists) {
-		return nil, fmt.Errorf("%w; name a new file, or carry on with it: netcrawl crawl --db %s --resume", err, path)
+		return nil, fmt.Errorf("%w; name a new file, or open it to resume", err)
 	}
 	if err != nil {
 		return nil, err

@@ -1,5 +1,6 @@
 // Package advice turns how a crawl went into sentences for its user: what held
-// it back, what it left out, and which flag would change that.
+// it back, what it left out, and which setting would change that. They name settings as a
+// Go program does, and pass through [report.Crawl.Reword].
 package advice
 
 import (
@@ -47,7 +48,7 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	switch f.Ending {
 	case report.TimeLimit:
 		run.Limit = node.LimitTime
-		note("The time limit (--time %v) ended the crawl with %s left.", f.settings().Time, left)
+		note("The time limit (Config.Time=%v) ended the crawl with %s left.", f.settings().Time, left)
 	case report.Interrupted, report.Failed:
 		note("The crawl was cut short with %s left.", left)
 	}
@@ -57,10 +58,10 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	run.Notes = append(run.Notes, f.pathNotes()...)
 	if f.Dropped > 0 {
 		run.Limit = node.LimitMaxNodes
-		note("--max-nodes %d was reached, and %s of further nodes ignored.", f.settings().MaxNodes, text.Plural(f.Dropped, "mention"))
+		note("Config.MaxNodes=%d was reached, and %s of further nodes ignored.", f.settings().MaxNodes, text.Plural(f.Dropped, "mention"))
 	} else if earlier.Limit == node.LimitMaxNodes {
 		run.Limit = node.LimitMaxNodes
-		note("An earlier run reached --max-nodes. The nodes that it ignored are missing, unless others named them since.")
+		note("An earlier run reached Config.MaxNodes. The nodes that it ignored are missing, unless others named them since.")
 	}
 	if limit := f.limit(); limit != "" {
 		run.Limit = cmp.Or(run.Limit, limit)
@@ -72,7 +73,12 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	if n := counts[node.LocalLimit]; n > 0 {
 		note("This host could not dial %s: it lacks their address family, or ran out of ports or descriptors.", text.Plural(n, "node"))
 	}
-	run.Notes = append(run.Notes, f.serventNotes()...)
+	if f.settings().Gnutella() {
+		run.Notes = append(run.Notes, f.serventNotes()...)
+	}
+	for i, note := range run.Notes {
+		run.Notes[i] = f.Record.Reword(note)
+	}
 }
 
 // limit tells what a lack of sockets came from.
@@ -91,19 +97,19 @@ func (f *Facts) limit() node.Limit {
 func (f *Facts) describe(limit node.Limit) string {
 	switch limit {
 	case node.LimitSockets:
-		return fmt.Sprintf("--sockets %d", f.Budget)
+		return fmt.Sprintf("Config.Sockets=%d", f.Budget)
 	case node.LimitDescriptors:
 		return fmt.Sprintf("the descriptor limit (ulimit -Hn), which leaves %d sockets", f.Budget)
 	case node.LimitRate:
-		return fmt.Sprintf("--rate %d", f.Rate)
+		return fmt.Sprintf("Config.Rate=%d", f.Rate)
 	case node.LimitPerIP:
-		return fmt.Sprintf("--per-ip %d", f.PerIP)
+		return fmt.Sprintf("Config.PerIP=%d", f.PerIP)
 	case node.LimitCPU:
 		return "the processor"
 	case node.LimitWorkers:
 		return "the workers"
 	case node.LimitDisk:
-		return "the disk that holds --db"
+		return "the disk that holds Config.Store"
 	case node.LimitOutage:
 		return "an outage"
 	case node.LimitLoss:

@@ -16,6 +16,10 @@ func (f *Facts) WhyNoneCrawled() string {
 	}
 	outcome := node.Outcome(slices.Index(counts[:], slices.Max(counts[:])))
 	cause := "the bootstrap node ended as " + outcome.String()
+	network := f.settings().Network
+	if f.settings().Gnutella() {
+		network = "Gnutella"
+	}
 	switch outcome {
 	case node.Queued, node.Interrupted:
 		cause = "the time limit came before any answer; give the crawl more time"
@@ -23,7 +27,7 @@ func (f *Facts) WhyNoneCrawled() string {
 			cause += ", and check that a worker is running"
 		}
 	case node.Excluded:
-		cause = "the bootstrap address is excluded; see --allow and --deny"
+		cause = "the bootstrap address is excluded; see Rules.Allow and Rules.Deny"
 		if f.settings().Cluster {
 			cause += ", on the workers too"
 		}
@@ -38,9 +42,9 @@ func (f *Facts) WhyNoneCrawled() string {
 	case node.Timeout:
 		cause = "the node accepted the connection and gave no reply, which is how a ban looks. " + f.wait()
 	case node.Closed, node.Reset:
-		cause = "the node hung up without a reply; check that the port is a Gnutella one"
+		cause = "the node hung up without a reply; check that the port is a " + network + " one"
 	case node.NotGnutella, node.Malformed, node.TooLarge:
-		cause = "the answer was not a Gnutella handshake (" + outcome.Reason() + "); check the port"
+		cause = "the answer was not a " + network + " handshake (" + outcome.Reason() + "); check the port"
 	case node.RateLimited:
 		cause = "the node refuses to be crawled so often. " + f.wait()
 	case node.Busy, node.Rejected:

@@ -12,7 +12,7 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// exclusions names the flags that would include the excluded nodes.
+// exclusions names the rules that would include the excluded nodes.
 func (f *Facts) exclusions() []string {
 	var (
 		denied, byWorkers int
@@ -40,17 +40,17 @@ func (f *Facts) exclusions() []string {
 	}
 	var notes []string
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		flags := "--allow " + kind.String()
+		rules := "Rules.Allow=" + kind.String()
 		if kind == frontier.Special {
-			flags = special.flags()
+			rules = special.rules()
 		}
-		notes = append(notes, fmt.Sprintf("Excluded %s in %v ranges; %s would include them.", text.Plural(kinds[kind], "node"), kind, flags))
+		notes = append(notes, fmt.Sprintf("Excluded %s in %v ranges; %s would include them.", text.Plural(kinds[kind], "node"), kind, rules))
 	}
 	if byWorkers > 0 {
-		notes = append(notes, fmt.Sprintf("Workers excluded %s that the crawl allows; see their own --allow and --deny.", text.Plural(byWorkers, "node")))
+		notes = append(notes, fmt.Sprintf("Workers excluded %s that the crawl allows; see their own Rules.Allow and Rules.Deny.", text.Plural(byWorkers, "node")))
 	}
 	if denied > 0 {
-		notes = append(notes, fmt.Sprintf("Excluded %s by --deny, which wins over --allow.", text.Plural(denied, "node")))
+		notes = append(notes, fmt.Sprintf("Excluded %s by Rules.Deny, which wins over Rules.Allow.", text.Plural(denied, "node")))
 	}
 	return notes
 }
@@ -70,10 +70,10 @@ func (c cover) add(block netip.Prefix, ip netip.Addr) {
 	c[block] = prefix
 }
 
-func (c cover) flags() string {
-	var flags []string
+func (c cover) rules() string {
+	var rules []string
 	for _, prefix := range slices.SortedFunc(maps.Values(c), netip.Prefix.Compare) {
-		flags = append(flags, "--allow "+prefix.String())
+		rules = append(rules, "Rules.Allow "+prefix.String())
 	}
-	return strings.Join(flags, " ")
+	return strings.Join(rules, " ")
 }

@@ -9,6 +9,9 @@ import (
 
 // wait names how long gtk-gnutella wants between two crawls of this kind.
 func (f *Facts) wait() string {
+	if !f.settings().Gnutella() {
+		return "Wait before the next crawl"
+	}
 	if f.settings().Full {
 		return "Wait an hour between full crawls: gtk-gnutella refuses a second browse before that, and bans a third for 3 hours"
 	}
@@ -44,7 +47,7 @@ func (f *Facts) serventNotes() (notes []string) {
 	note(uncounted, "No pong gave the file count of %s that refused the browse. "+
 		"UDP may be blocked; or gtk-gnutella had its one ping a minute from this IP, which a uhc: query uses up too.")
 	if f.settings().UDP && f.crawledOverIPv6() {
-		notes = append(notes, "Answers by --udp have no start time, so a servent with both an IPv4 and an IPv6 address may count twice.")
+		notes = append(notes, "Answers by Config.UDP have no start time, so a servent with both an IPv4 and an IPv6 address may count twice.")
 	}
 	return notes
 }

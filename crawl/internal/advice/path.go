@@ -12,7 +12,7 @@ import (
 // suspiciousZone is how many nodes of one zone must fail, with none answering, to suggest that we cannot reach it.
 const suspiciousZone = 20
 
-const resumeAdvice = "with --db, --resume finishes the job"
+const resumeAdvice = "with Config.Store, a resumed run finishes the job"
 
 // WhyUnfinished explains a run that an outage ended, or left nodes untried in.
 func (f *Facts) WhyUnfinished() string {
@@ -20,7 +20,7 @@ func (f *Facts) WhyUnfinished() string {
 	left := text.Plural(counts[node.Queued]+counts[node.Interrupted], "node")
 	switch {
 	case f.Ending == report.Failed:
-		return fmt.Sprintf("the network stayed out of reach for all of --patience, with %s untried; %s", left, resumeAdvice)
+		return fmt.Sprintf("the network stayed out of reach for all of Config.Patience, with %s untried; %s", left, resumeAdvice)
 	case f.Usage.Down:
 		return fmt.Sprintf("the network was still out of reach at the end, with %s untried; %s", left, resumeAdvice)
 	}
@@ -51,7 +51,7 @@ func (f *Facts) pathNotes() (notes []string) {
 	for z := range watch.Zones {
 		if reached[z] == 0 && failed[z] >= suspiciousZone {
 			notes = append(notes, fmt.Sprintf("None of the %s %v nodes answered or refused. This host may have no way to them, "+
-				"and their statuses may then be wrong; --resume --retry dials them again.", text.Count(failed[z]), z))
+				"and their statuses may then be wrong; a resumed run with Store.Retry dials them again.", text.Count(failed[z]), z))
 		}
 	}
 	return notes

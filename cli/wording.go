@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/netcrawl/netcrawl/internal/sqlitefile"
+	"github.com/netcrawl/netcrawl/store"
+)
+
+// nameFlags puts flags in place of the library's names for its settings.
+func nameFlags(sentence string) string {
+	var pairs []string
+	for _, name := range []struct{ library, flag string }{ // a name comes before any that it begins with
+		{"Config.ConnectTimeout", "--connect-timeout"},
+		{"Config.Contact", "--contact"},
+		{"Config.Engine=cluster", "--nats"},
+		{"Config.Engine", "--engine"},
+		{"Config.KeepFiles", "--keep-files"},
+		{"Config.KeepHeaders", "--keep-headers"},
+		{"Config.MaxNodes", "--max-nodes"},
+		{"Config.Patience", "--patience"},
+		{"Config.PerIP", "--per-ip"},
+		{"Config.Rate", "--rate"},
+		{"Config.SkipLeaves", "--skip-leaves"},
+		{"Config.Sockets", "--sockets"},
+		{"Config.Source", "--source"},
+		{"Config.Store", "--db"},
+		{"Config.Timeout", "--timeout"},
+		{"Config.Time", "--time"},
+		{"Config.UDP", "--udp"},
+		{"Options.Full", "--full"},
+		{"Options.Summary", "--summary"},
+		{"Rules.Allow", "--allow"},
+		{"Rules.Deny", "--deny"},
+		{"a resumed run with Store.Retry", "--resume --retry"},
+		{"a resumed run", "--resume"},
+		{"report.NewStream", "--format jsonl"},
+	} {
+		pairs = append(pairs, name.library+"=", name.flag+" ", name.library, name.flag)
+	}
+	return strings.NewReplacer(pairs...).Replace(sentence)
+}
+
+// createStore opens a new file for a crawl.
+func createStore(path string) (*store.Store, error) {
+	db, err := store.Open(path, false)
+	if errors.Is(err, sqlitefile.ErrExists) {
+		return nil, fmt.Errorf("%w; name a new file, or carry on with it: netcrawl crawl --db %s --resume", errors.Unwrap(err), path)
+	}
+	return db, err
+}
