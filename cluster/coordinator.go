@@ -43,7 +43,7 @@ type coordinator struct {
 	Engine
 	stream *workqueue.Stream
 	log    *zerolog.Logger
-	work   crawl.Queue
+	work   ledger
 	reader findingReader
 
 	// out is why a result counts once: the first takes its address from here.
@@ -53,6 +53,17 @@ type coordinator struct {
 	trouble   trouble
 	unsafe    []unsafeDelivery // in order of their marks
 	excluders map[string]bool
+}
+
+// ledger is what a coordinator uses of a [crawl.Queue].
+type ledger interface {
+	Next(now time.Time) (job engine.Job, retry time.Time)
+	Claim(netip.AddrPort) (engine.Job, bool)
+	Announce(now time.Time, r *node.Result, at node.Checkpoint) (goOn bool)
+	Finish(now time.Time, r *node.Result)
+	Drained() bool
+	Marks() (current, safe uint64)
+	Troubled(crawl.Trouble)
 }
 
 // unsafeDelivery stays in the stream until the store has committed its mark.
@@ -74,9 +85,12 @@ func (e Engine) Run(ctx context.Context, work crawl.Queue) error {
 	if err != nil {
 		return err
 	}
-	co := newCoordinator(work, e.Conn.Log())
+	co := newCoordinator(work, work.Patience, e.Conn.Log())
 	co.Engine = e
 	co.stream = stream
+	for _, addr := range work.Witnesses {
+		co.witnesses.add(&node.Result{Addr: addr, Outcome: node.Crawled})
+	}
 	if err := co.reclaim(setUp); err != nil {
 		return err // and the stream stays, for another try
 	}
@@ -102,15 +116,11 @@ func planOf(settings engine.Settings) engine.Settings {
 	return settings
 }
 
-func newCoordinator(work crawl.Queue, log *zerolog.Logger) *coordinator {
-	co := &coordinator{
-		log: log, work: work, trouble: newTrouble(work.Patience, log),
+func newCoordinator(work ledger, patience time.Duration, log *zerolog.Logger) *coordinator {
+	return &coordinator{
+		log: log, work: work, trouble: newTrouble(patience, log),
 		out: map[netip.AddrPort]*offer{}, excluders: map[string]bool{},
 	}
-	for _, addr := range work.Witnesses {
-		co.witnesses.add(&node.Result{Addr: addr, Outcome: node.Crawled})
-	}
-	return co
 }
 
 // abandon leaves the nodes that are still out to a later run.

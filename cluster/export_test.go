@@ -7,61 +7,52 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
-	"github.com/netcrawl/netcrawl/engine/reactor"
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// Unroute has the worker's connects fail at once, whenever broken says so.
+// Unroute leaves the worker without a route to the nodes, whenever broken says so.
 func (w *Worker) Unroute(broken func() bool) {
-	w.probe = func(context.Context, netip.AddrPort) error {
-		if broken() {
-			return syscall.ENETUNREACH
+	w.tamper = func(config *engine.Config) {
+		config.Protocol = unrouted{config.Protocol, broken}
+		config.Probe = func(context.Context, netip.AddrPort) error {
+			if broken() {
+				return syscall.ENETUNREACH
+			}
+			return nil
 		}
-		return nil
-	}
-	w.engine = func(ctx context.Context, queue reactor.Queue, config reactor.Config) error {
-		config.Path = unroutedPath{config.Path, broken}
-		return reactor.Run(ctx, unrouted{queue, broken}, config)
-	}
-}
-
-// unroutedPath hides the connects that visits under way still make while the path is broken.
-type unroutedPath struct {
-	engine.Path
-	broken func() bool
-}
-
-func (u unroutedPath) Connected(addr netip.AddrPort, dialled, now time.Time, resent bool) {
-	if !u.broken() {
-		u.Path.Connected(addr, dialled, now, resent)
 	}
 }
 
 type unrouted struct {
-	reactor.Queue
+	node.Protocol
 	broken func() bool
 }
 
-func (u unrouted) Next(now time.Time) (netip.AddrPort, time.Time) {
-	for {
-		addr, retry := u.Queue.Next(now)
-		if !addr.IsValid() || !u.broken() {
-			return addr, retry
-		}
-		r := u.Answered(addr)
-		if r == nil {
-			r = &node.Result{Addr: addr, Outcome: node.NetworkUnreachable}
-		} else {
-			r.Share = &node.Share{Outcome: node.BrowseConnect}
-		}
-		u.Queue.Finish(now, r)
-	}
+func (u unrouted) Visit(addr netip.AddrPort, from node.Checkpoint) node.Visit {
+	v := u.Protocol.Visit(addr, from)
+	return &unroutedVisit{Visit: v, Decoder: v.(node.Decoder), broken: u.broken}
 }
 
-// Finish spoils a browse that ends while the path is broken.
-func (u unrouted) Finish(now time.Time, r *node.Result) {
-	if r.Outcome == node.Crawled && r.Share != nil && u.broken() {
-		r.Share = &node.Share{Outcome: node.BrowseConnect}
+type unroutedVisit struct {
+	node.Visit
+	node.Decoder
+	broken func() bool
+	lost   bool // the present exchange
+}
+
+// Next puts a datagram that no node answers in place of a connect, since that cannot fail on loopback.
+func (v *unroutedVisit) Next(left time.Duration) (node.Exchange, bool) {
+	e, more := v.Visit.Next(left)
+	v.lost = e.Route == node.NewTCP && v.broken()
+	if v.lost {
+		e = node.Exchange{Route: node.Datagram, Request: []byte{0}, Patience: time.Millisecond, Checkpoint: e.Checkpoint}
 	}
-	u.Queue.Finish(now, r)
+	return e, more
+}
+
+func (v *unroutedVisit) Fail(err error, connected bool) {
+	if v.lost {
+		err, connected = syscall.ENETUNREACH, false
+	}
+	v.Visit.Fail(err, connected)
 }

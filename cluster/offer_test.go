@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"encoding/json"
 	"net/netip"
 	"testing"
 	"time"
@@ -9,15 +8,26 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/crawl"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
 func someNode() netip.AddrPort { return netip.MustParseAddrPort("127.0.0.1:1") }
 
+// countingWork is a crawl whose store commits nothing.
+type countingWork struct {
+	crawl.Queue
+	finished []node.Result
+}
+
+func (w *countingWork) Finish(_ time.Time, r *node.Result)                   { w.finished = append(w.finished, *r) }
+func (*countingWork) Announce(time.Time, *node.Result, node.Checkpoint) bool { return true }
+func (*countingWork) Marks() (current, safe uint64)                          { return 1, 0 }
+
 func coordinatorOfOneNode() (*coordinator, *countingWork) {
 	work := new(countingWork)
-	co := newCoordinator(work, crawl.Task{}, new(zerolog.Nop()))
-	co.open(someNode())
+	co := newCoordinator(work, time.Minute, new(zerolog.Nop()))
+	co.open(engine.Job{Addr: someNode()})
 	return co, work
 }
 
@@ -26,10 +36,10 @@ func TestWorkerThatKeepsExcludingANodeCannotBounceItForEver(t *testing.T) {
 	start := time.Now()
 	now := start
 	for range 2 * maxOffers {
-		co.take(now, &node.Result{Addr: someNode(), Outcome: node.Excluded, Worker: "released"}, caveats{})
+		co.take(now, &node.Result{Addr: someNode(), Outcome: node.Excluded, Worker: "strict"}, caveats{})
 		for len(co.returned) > 0 {
 			now = now.Add(lookEvery)
-			co.review(now, []string{"released", "idle"})
+			co.review(now, []string{"strict", "idle"})
 		}
 	}
 	if len(work.finished) != 1 || work.finished[0].Outcome != node.Excluded || now.Sub(start) < 5*time.Minute {
@@ -52,33 +62,20 @@ func TestUnprovenFailureIsTriedAgainOnceThereIsAWitness(t *testing.T) {
 func TestResumedVisitWhoseHandshakeIsLostBeginsAgain(t *testing.T) {
 	co, work := coordinatorOfOneNode()
 	now := time.Now()
-	co.take(now, &node.Result{Addr: someNode(), Outcome: node.Crawled, Share: new(node.Share), Worker: "a"}, caveats{Resumed: true})
+	co.take(now, &node.Result{Addr: someNode(), Outcome: node.Crawled, Share: new(node.Share), Worker: "a"}, caveats{})
 	if again := co.review(now, []string{"a"}); len(again) != 1 || len(work.finished) > 0 {
 		t.Errorf("%d are offered again, and %+v finished", len(again), work.finished)
-	}
-}
-
-func TestCoordinatorThatKnowsNoCaveatsReadsThemAsUntried(t *testing.T) {
-	for c, outcome := range map[caveats]node.Outcome{{Unproven: true}: node.NetworkUnreachable, {Resumed: true}: node.Crawled} {
-		encoded, _ := json.Marshal(newFinding(&node.Result{Addr: someNode(), Outcome: outcome}, c))
-		var released struct{ Status string }
-		if err := json.Unmarshal(encoded, &released); err != nil || released.Status != "untried" {
-			t.Errorf("got %s and %v", encoded, err)
-		}
 	}
 }
 
 func TestRefusalOutlastsABrowseThatPassesBetweenWorkers(t *testing.T) {
 	co, work := coordinatorOfOneNode()
 	now := time.Now()
-	cut := func(r *node.Result) *node.Result {
-		r.Addr, r.Share = someNode(), &node.Share{Outcome: node.BrowseInterrupted}
-		r.Suspend()
-		return r
-	}
-	co.take(now, cut(&node.Result{Outcome: node.Busy, Remarks: node.NewRemarks("Full", "")}), caveats{Returned: true})
-	co.take(now, cut(&node.Result{Outcome: node.Crawled}), caveats{Returned: true, Resumed: true})
-	co.take(now, &node.Result{Addr: someNode(), Outcome: node.Crawled, Share: new(node.Share)}, caveats{Resumed: true})
+	const browse = "browse"
+	refusal := &node.Result{Addr: someNode(), Outcome: node.Busy, Transport: node.TCP, Remarks: node.NewRemarks("Full", "")}
+	co.take(now, refusal.CutAt(browse), caveats{Returned: true})
+	co.take(now, (&node.Result{Addr: someNode()}).CutAt(browse), caveats{Returned: true})
+	co.take(now, &node.Result{Addr: someNode(), Outcome: node.Busy, Share: new(node.Share)}, caveats{})
 	if got := work.finished; len(got) != 1 || got[0].Outcome != node.Busy || got[0].Remarks.Detail != "Full" || got[0].Share.Outcome != node.ListWhole {
 		t.Errorf("got %+v", got)
 	}
@@ -94,10 +91,11 @@ func TestHandshakeOutlastsABrowseThatNeverEnds(t *testing.T) {
 	} {
 		co, work := coordinatorOfOneNode()
 		peers := []netip.AddrPort{netip.MustParseAddrPort("127.0.0.2:1")}
-		co.take(now, &node.Result{Addr: someNode(), Outcome: node.Crawled, Agent: "gtk", Peers: peers, Worker: "a"}, caveats{Early: true})
+		greeted := &node.Result{Addr: someNode(), Outcome: node.Crawled, Transport: node.TCP, Agent: "gtk", Peers: peers, Checkpoint: "browse"}
+		co.take(now, greeted, caveats{Early: true})
 		end(co)
 		got := work.finished
-		if len(got) != 1 || got[0].Outcome != node.Interrupted || got[0].Agent != "gtk" || len(got[0].Peers) != 1 || !got[0].Share.Interrupted() {
+		if len(got) != 1 || got[0].Outcome != node.Interrupted || got[0].Agent != "gtk" || len(got[0].Peers) != 1 || got[0].Checkpoint != "browse" {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -63,10 +63,14 @@ type visitor struct {
 func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) *visitor {
 	plan.Source, plan.Contact = w.Source, cmp.Or(w.Contact, plan.Contact)
 	v := &visitor{worker: w, session: session, policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
-	v.paced = engine.NewPacer(v, engine.Config{
+	config := engine.Config{
 		Settings: plan, Protocol: gnutella.New(w.Agent, plan), Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
-		Outages: v.tellOutages, GiveBack: v.abandon, Probe: w.probe,
-	}, time.Now())
+		Outages: v.tellOutages, GiveBack: v.abandon,
+	}
+	if w.tamper != nil {
+		w.tamper(&config)
+	}
+	v.paced = engine.NewPacer(v, config, time.Now())
 	return v
 }
 
@@ -89,17 +93,12 @@ func (v *visitor) Run(ctx context.Context) error {
 			v.flush()
 		}
 	})
-	w := v.worker
-	run := reactor.Run
-	if w.engine != nil {
-		run = w.engine
-	}
 	v.leaving = func() bool { return ctx.Err() != nil }
 	err := v.paced.Run(ctx, func(ctx context.Context) error {
 		defer stop() // also if it fails
-		return run(ctx, v.paced)
+		return reactor.Run(ctx, v.paced)
 	})
-	w.Busy.Add(-int64(v.out))
+	v.worker.Busy.Add(-int64(v.out))
 	v.setWorking(false)
 	running.Wait()
 	v.flush()

@@ -7,12 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
-	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/internal/workqueue"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -28,7 +24,7 @@ func TestResultsSurviveTheWire(t *testing.T) {
 		want.Worker, want.Hints = "w", append(slices.Clone(want.Hints), netip.MustParseAddrPort("[2001:db8::1]:1"))
 		want.Remarks = node.NewRemarks(want.Remarks.Get().Detail, "Z:1\nA:<\x1b\n")
 		if seen%2 == 0 {
-			want.Suspend()
+			want.Outcome, want.Checkpoint = node.Interrupted, "browse"
 		}
 		encoded, _ := json.Marshal(nodeResults{Nodes: []finding{newFinding(&want, caveats{})}})
 		message, _ := readResults(encoded)
@@ -62,26 +58,14 @@ func TestListThatEscapingWouldBloatIsCutToFit(t *testing.T) {
 	}
 }
 
-// version1 is a result as the first release sends it.
-const version1 = `{"nodes":[{"addr":"127.0.0.1:1","status":"crawled","code":593,"agent":"a","role":"leaf","transport":"tcp","took_ns":5,` +
+// sample pins the keys of a result.
+const sample = `{"nodes":[{"addr":"127.0.0.1:1","status":"crawled","code":593,"agent":"a","role":"leaf","transport":"tcp","took_us":5,` +
 	`"peers":"Bn8AAAICAA==","files":{"status":"partial","reason":"cut","pong_count":2,"list":[{"name":"n","size":3}]}}]}`
 
-type countingWork struct {
-	crawl.Queue
-	finished []node.Result
-}
-
-func (w *countingWork) Finish(_ time.Time, r *node.Result) { w.finished = append(w.finished, *r) }
-func (*countingWork) Answered(netip.AddrPort) *node.Result { return nil }
-func (*countingWork) Greeted(time.Time, *node.Result) bool { return true }
-func (*countingWork) Marks() (current, safe uint64)        { return 1, 0 }
-
 func TestResultCountsOnceAndIsKeptUntilStored(t *testing.T) {
-	work := new(countingWork)
-	co := newCoordinator(work, crawl.Task{}, new(zerolog.Nop()))
-	co.open(netip.MustParseAddrPort("127.0.0.1:1"))
+	co, work := coordinatorOfOneNode()
 	for _, worker := range []string{"first", "second"} {
-		co.receive(workqueue.Delivery{Worker: worker, Data: []byte(version1), Acks: []func() error{func() error { t.Error("acknowledged too soon"); return nil }}})
+		co.receive(workqueue.Delivery{Worker: worker, Data: []byte(sample), Acks: []func() error{func() error { t.Error("acknowledged too soon"); return nil }}})
 		co.acknowledge()
 	}
 	if got := work.finished; len(got) != 1 || got[0].Worker != "first" || got[0].Peers[0].String() != "127.0.0.2:2" || got[0].Share.Outcome != node.ListCut {
@@ -90,13 +74,13 @@ func TestResultCountsOnceAndIsKeptUntilStored(t *testing.T) {
 }
 
 func FuzzFindings(f *testing.F) {
-	f.Add([]byte(version1))
+	f.Add([]byte(sample))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		reader := findingReader{}
 		message, _ := readResults(data)
 		_ = reader.each("", message.Nodes, func(r *node.Result, _ caveats) {
 			all := slices.Concat(r.Peers, r.Leaves, r.Hints, []netip.AddrPort{r.Addr})
-			if len(all) > maxAddresses+1 || slices.ContainsFunc(all, func(a netip.AddrPort) bool { return !isNode(a) }) {
+			if len(all) > node.MaxListed+1 || slices.ContainsFunc(all, func(a netip.AddrPort) bool { return !node.IsAddr(a) }) {
 				t.Errorf("got %+v", r)
 			}
 		})

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"net/netip"
@@ -31,9 +30,7 @@ type Worker struct {
 	Busy   atomic.Int64 // under way
 	crawls atomic.Int64 // those with work in hand
 
-	// Tests replace these, to break the path.
-	engine func(context.Context, *engine.Pacer) error
-	probe  func(context.Context, netip.AddrPort) error
+	tamper func(*engine.Config) // lets tests break the path
 }
 
 // Kind implements [workqueue.Handler].
