@@ -20,11 +20,11 @@ type Legible interface {
 
 // WriteText writes the report for a terminal. The figures and the notes come last, where they stay on the screen.
 func (p *Page) WriteText(w io.Writer) error {
-	var blocks []string
+	blocks := []string{Sentences{p.Title, p.Subtitle}.spell(p.TextWidth)}
 	for _, section := range p.Sections {
 		blocks = append(blocks, section.spell(p.TextWidth))
 	}
-	blocks = append(blocks, Sentences{p.Title, p.Subtitle}.spell(p.TextWidth), spellFigures(p.Figures), Sentences(p.Notes).spell(p.TextWidth))
+	blocks = append(blocks, spellFigures(p.Figures), Sentences(p.Notes).spell(p.TextWidth))
 	if p.Failure != "" {
 		blocks = append(blocks, wrap("This run failed: "+p.Failure, p.TextWidth))
 	}

@@ -26,7 +26,10 @@ func TestText(t *testing.T) {
 			{Title: "A long list", Content: table, PageOnly: true},
 		},
 	}
-	const want = `Statuses
+	const want = `A report
+Of today.
+
+Statuses
 failed  1,000  50.0%
   busy      5   0.2%
 Base: all. Approximate: a bit.
@@ -42,9 +45,6 @@ Mean 4.
 
 Only words
 Nothing else.
-
-A report
-Of today.
 
 Nodes     2,000  in all
 Answered      7
