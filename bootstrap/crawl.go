@@ -53,13 +53,13 @@ func readDatabase(path string) ([]Source, error) {
 	if len(sources) == 0 {
 		return nil, fmt.Errorf("%s lists no node; name a crawl that found some", path)
 	}
-	return withDenials(sources, record.Run.Origin.Latest().Settings.Deny), nil
+	return withDenials(sources, record.Run.Origin.Latest().Settings.Deny, false), nil
 }
 
 // withDenials has the nodes of a crawl carry what it denied.
-func withDenials(sources []Source, denied []frontier.Range) []Source {
+func withDenials(sources []Source, denied []frontier.Range, cut bool) []Source {
 	if len(sources) > 0 {
-		sources[0].denied = denied
+		sources[0].denied, sources[0].deniedCut = denied, cut
 	}
 	return sources
 }
@@ -132,7 +132,7 @@ func readJSON(text string) ([]Source, error) {
 		start := int(decoder.InputOffset())
 		err := crawls.read(decoder)
 		if errors.Is(err, io.EOF) {
-			return withDenials(crawls.sources, crawls.denied), nil
+			return withDenials(crawls.sources, crawls.denied, crawls.cut), nil
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", lineOfFault(text, start), err)
@@ -145,6 +145,7 @@ type jsonCrawls struct {
 	sources []Source
 	denied  []frontier.Range
 	whole   bool // the crawl in hand has listed all its denials
+	cut     bool // some crawl has listed only a part of them
 }
 
 func (c *jsonCrawls) read(decoder *json.Decoder) error {
@@ -180,6 +181,7 @@ func (c *jsonCrawls) add(n jsonNode) error {
 	if n.Run != nil {
 		denied, whole := n.Run.denials()
 		c.denied, c.whole = append(c.denied, denied...), whole
+		c.cut = c.cut || !whole
 	}
 	if n.isFrame() {
 		return nil

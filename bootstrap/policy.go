@@ -50,6 +50,11 @@ func Denials(sources []Source) (denied []frontier.Range) {
 	return denied
 }
 
+// DenialsCut reports whether a source's file admits that it holds only some of its crawl's denials.
+func DenialsCut(sources []Source) bool {
+	return slices.ContainsFunc(sources, func(s Source) bool { return s.deniedCut })
+}
+
 // Inferred returns which of a file's allowed ranges a name may have opened, for
 // a file that does not say. Starts are the bootstrap arguments of all its runs.
 func Inferred(allowed []frontier.Range, starts []string) []frontier.Range {

@@ -112,7 +112,7 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	if err != nil {
 		return config, err
 	}
-	if kept.DenialsLost && len(c.Policy.Deny)+len(c.Policy.Undeny) == 0 {
+	if kept.DenialsLost && !c.Policy.SettleDenials() {
 		return config, misuse.Errorf("%s was last run with --deny, and does not hold the ranges; give that --deny once more, or lift it with --undeny public", c.DB)
 	}
 	if err := inheritPolicy(e, config.Crawl.Policy, c.Policy, kept.Rules, kept.Starts, sources); err != nil {

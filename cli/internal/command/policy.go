@@ -52,6 +52,9 @@ func (f KeptPolicyFlags) Inherit(log zerolog.Logger, policy *frontier.Policy, ke
 	return err
 }
 
+// SettleDenials reports whether the flags say what to deny in place of the ranges that a file lacks.
+func (f KeptPolicyFlags) SettleDenials() bool { return len(f.Deny)+len(f.Undeny) > 0 }
+
 // Rereader returns a function that gives the ranges which the files of --deny hold
 // now. It warns of a file that cannot be read, and gives those of the others.
 func (f PolicyFlags) Rereader(log zerolog.Logger) func() []frontier.Range {
