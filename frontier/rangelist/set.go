@@ -5,6 +5,7 @@
 package rangelist
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -53,6 +54,8 @@ func (s *Set) Read(r io.Reader, purpose Purpose) (warnings []string, err error) 
 	if err != nil {
 		return nil, fmt.Errorf("which cannot be read: %w", err)
 	}
+	start, _ := content.Peek(1)                            // the next read meets any error again
+	mayBeEmpty := purpose == Allow || string(start) == "#" // a failed download leaves no comment
 	p := parser{purpose: purpose, doubts: map[string][]int{}}
 	entries := 0
 	err = blockList().Read(content, func(row listfile.Row) error {
@@ -73,7 +76,9 @@ func (s *Set) Read(r io.Reader, purpose Purpose) (warnings []string, err error) 
 		lines := slices.Compact(p.doubts[doubt])
 		warnings = append(warnings, fmt.Sprintf("on %s, from line %d, %s", text.Plural(len(lines), "line"), lines[0], doubt))
 	}
-	if entries == 0 {
+	if entries == 0 && !mayBeEmpty {
+		return nil, errors.New("which lists no range; fetch it again, or begin it with a # comment if it is meant to be empty")
+	} else if entries == 0 {
 		warnings = append(warnings, "the file lists no range, so it changes nothing")
 	}
 	return warnings, nil

@@ -125,7 +125,7 @@ func TestALineWithTwoReadingsGivesTheCarefulOneAndAWarning(t *testing.T) {
 		{"10.0.0.1 10.0.0.3 10.1.0.0/16", Deny, "[10.0.0.1/32 10.0.0.2/31 10.1.0.0/16]", "the first and last"},
 		{"10.0.0.1 10.0.0.3 10.0.0.5", Deny, "[10.0.0.1/32 10.0.0.3/32 10.0.0.5/32]", "taken one by one"},
 		{"::1\n010.000.000.000 - 010.000.000.255 , 128 , Lab", Deny, "[::1/128]", "on 1 line, from line 2, a range was passed over"},
-		{"", Deny, "[]", "lists no range"},
+		{"\ufeff# none yet", Deny, "[]", "lists no range"},
 		{"CIDR\n# none yet\n", Allow, "[]", "lists no range"},
 	} {
 		ranges, warnings, err := read(c.list, c.purpose)
@@ -234,5 +234,13 @@ func BenchmarkReadABlockList(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatAFailedDownloadLeavesIsNoBlockList(t *testing.T) {
+	for _, list := range []string{"", "\ufeff", "\r\n", "CIDR\n", "; Spamhaus DROP List\n", `{"type":"metadata"}`} {
+		if _, _, err := read(list, Deny); err == nil || !strings.Contains(err.Error(), "lists no range") {
+			t.Errorf("%q gave %v", list, err)
+		}
 	}
 }
