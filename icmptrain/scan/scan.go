@@ -36,6 +36,8 @@ type Scan struct {
 	Options icmptrain.Options
 	Filter  Filter
 	Stdin   io.Reader
+	// Distinct makes it damage for an input to repeat another's records.
+	Distinct bool
 	// Interruptible wraps a pipe, so that a read of it ends with the context.
 	Interruptible func(context.Context, io.Reader) io.Reader
 
@@ -103,6 +105,9 @@ func (s *Scan) Progress() Progress {
 // sink or the context stops the scan, with err.
 func (s *Scan) Run(ctx context.Context, sink Sink) (damage []error, err error) {
 	p := pass{Scan: s, sink: sink, options: s.Options, keep: s.Filter.compile(), batch: make([]icmptrain.Record, batchSize)}
+	if s.Distinct && len(s.Inputs) > 1 {
+		p.sample = newReplySample()
+	}
 	endInput := func() {}
 	if texts, ok := sink.(TextSink); ok {
 		p.options.Text = texts.Text
@@ -115,6 +120,7 @@ func (s *Scan) Run(ctx context.Context, sink Sink) (damage []error, err error) {
 		if i > 0 && !in.follows(s.Inputs[i-1]) { // a line of TEXT may span splits
 			endInput()
 		}
+		p.input = &s.Inputs[i]
 		fault := p.read(ctx, in, max(s.sizes[i], 0))
 		switch {
 		case p.sinkErr != nil:
@@ -139,6 +145,8 @@ type pass struct {
 	batch   []icmptrain.Record
 	done    int64 // the bytes of finished inputs
 	sinkErr error
+	input   *Input       // in hand
+	sample  *replySample // nil if no overlap is looked for
 }
 
 func (p *pass) read(ctx context.Context, in Input, size int64) error {
@@ -203,6 +211,11 @@ func (p *pass) drain(ctx context.Context, reader *icmptrain.Reader, size int64) 
 			return err
 		}
 		kept := p.keep(p.batch[:n])
+		if p.sample != nil {
+			if err := p.sample.add(kept, p.input); err != nil {
+				return err
+			}
+		}
 		p.sinkErr = p.sink.Add(kept)
 
 		p.mu.Lock()

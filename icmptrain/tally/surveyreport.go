@@ -70,7 +70,7 @@ func (t *Tally) caveats(s *survey) []string {
 	if t.duplicates > 0 {
 		notes = append(notes, text.Plural(int(t.duplicates), "record")+
 			" repeated an address's reply within a minute: counted by class and type, but not in availability or round trips. "+
-			"If the files overlap, availability is too low.")
+			"If a file was joined from parts that overlap, availability is too low.")
 	}
 	if t.surveyLost() {
 		notes = append(notes, "Addresses were probed repeatedly, but "+tooWide+".")

@@ -33,6 +33,7 @@ func (c *mapCommand) Run(ctx context.Context, e *command.Env) error {
 	}
 	c.warnOfClass(e)
 	picture := tally.NewMap(job.scan.Filter.Frame(), c.Size)
+	job.scan.Distinct = true
 	job.run(ctx, picture, true)
 	if advice := picture.Advice(); advice != "" && len(c.Prefix) == 0 {
 		e.Log.Info().Msg(advice)

@@ -53,6 +53,7 @@ func (c *summaryCommand) Run(ctx context.Context, e *command.Env) error {
 	}
 	counts := tally.New(picture)
 	counts.PartBlocks = slices.ContainsFunc(job.scan.Filter.Prefixes, func(p netip.Prefix) bool { return p.Bits() > 24 })
+	job.scan.Distinct = true
 	job.run(ctx, counts, true)
 	write := counts.WriteText
 	switch c.Format {
