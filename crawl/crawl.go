@@ -17,6 +17,7 @@ import (
 	"github.com/netcrawl/netcrawl/crawl/internal/advice"
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/node"
@@ -118,8 +119,9 @@ func newCrawl(config Config) (*crawl, error) {
 	if err != nil {
 		return nil, err
 	}
-	if earlier := c.record.Run.Origin; !earlier.Started.IsZero() && earlier.Settings.Network != c.settings.Network {
-		return nil, fmt.Errorf("the stored crawl is of the network %q, and not %q; start a new one", earlier.Settings.Network, c.settings.Network)
+	earlier := c.record.Run.Origin
+	if network := cmp.Or(earlier.Settings.Network, gnutella.Name); !earlier.Started.IsZero() && network != c.settings.Network {
+		return nil, fmt.Errorf("the stored crawl is of the network %q, and not %q; start a new one", network, c.settings.Network)
 	}
 	c.witnesses = c.findWitnesses()
 	started := time.Now().UTC().Truncate(time.Second)
