@@ -73,7 +73,10 @@ type jsonOutcome struct {
 func (o jsonOutcome) untried() bool { return meansUntried(o.Status) || meansUntried(o.Reason) }
 
 type jsonSummary struct {
-	Run *jsonRun `json:"run"`
+	Run      *jsonRun `json:"run"`
+	Settings struct {
+		DenyDigest string `json:"deny_digest"` // all that a monitor tells of its denials
+	} `json:"settings"`
 }
 
 // jsonRun is what JSON says of a crawl's denials.
@@ -177,6 +180,7 @@ func (c *jsonCrawls) read(decoder *json.Decoder) error {
 func (c *jsonCrawls) add(n jsonNode) error {
 	if n.Summary != nil {
 		n.Run = n.Summary.Run
+		c.cut = c.cut || n.Summary.Settings.DenyDigest != ""
 	}
 	if n.Run != nil {
 		denied, whole := n.Run.denials()
