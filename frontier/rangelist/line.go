@@ -40,6 +40,7 @@ func blockList() listfile.Table {
 			"cidr range network subnet prefix ip ipaddress address start first from " +
 				"start* first* from* begin* *start *from cidr* *cidr *range network* subnet* prefix* ip* address*",
 			"end last to endip lastip toip ipend ipto endaddress lastaddress rangeend",
+			"prefixlen* masklen* *bits netmask mask subnetmask length len prefix",
 		},
 		HasEntry: func(line listfile.Line) bool {
 			return strings.Count(line.Text, ".") > 2 || entryLike.MatchString(line.Text)
@@ -65,13 +66,16 @@ func (p *parser) parseRow(row listfile.Row) ([]item, error) {
 	if row.Named == nil {
 		return p.parseLine(row.Text)
 	}
-	first, last := row.Named[0], row.Named[1]
+	first, last, length := row.Named[0], row.Named[1], row.Named[2]
 	it, err := parseItem(first)
 	others := strings.Replace(row.Text, first, "", 1)
 	switch {
 	case err == nil && it.single && last != "":
 		it, err = parseItem(first + "-" + last)
 		others = strings.Replace(others, last, "", 1)
+	case err == nil && it.single && length != "" && length != first:
+		it, err = parseItem(first + "/" + strings.TrimPrefix(length, "/"))
+		others = strings.Replace(others, length, "", 1)
 	case err != nil || checkRemark(it, others) != nil:
 		return p.parseLine(row.Text)
 	}

@@ -55,7 +55,7 @@ func TestSpamhausJSONIsDenied(t *testing.T) {
 }
 
 func TestAHeadingHidesNoRange(t *testing.T) {
-	for _, list := range []string{"name,start,until\nLab,10.0.0.1,10.0.0.9", "start,end\n10.0.0.1,n/a", "ip,bits\n10.0.0.0,8", "name,cidr\nLab,", "name,cidr\n#2 Lab,10.0.0.0/8"} {
+	for _, list := range []string{"name,start,until\nLab,10.0.0.1,10.0.0.9", "start,end\n10.0.0.1,n/a", "ip,size\n10.0.0.0,8", "name,cidr\n\"#ops\",10.0.0.0/8", "name,cidr\nLab,", "name,cidr\n#2 Lab,10.0.0.0/8"} {
 		if ranges, _, err := read(list, Deny); err == nil || !strings.HasPrefix(err.Error(), "line 2: ") {
 			t.Errorf("%q gave %v, %v", list, ranges, err)
 		}
@@ -74,6 +74,7 @@ func TestEverySpellingOfARangeIsReadWhole(t *testing.T) {
 			"10.0.1.0/24 - the lab", "10.0.1.0/24 public demo", "10.0.1.0/24# not 10.9.9.9", "10.0.1.0/24// not 10.9.9.9",
 			"010.000.001.000 - 010.000.001.255 , 127 , seen at 10.9.9.9", "10.0.1.0-10.0.1.255,000",
 			"Lab #2: a;b, // http://10.9.9.9/:10.0.1.0-10.0.1.255", "Public Library: 10.0.1.0 - 10.0.1.255 # at 10:30",
+			"who,network,prefix length\nLab,10.0.1.0,24", "ip;who;bits\n10.0.1.0;Lab;/24", "ip,who,netmask\n10.0.1.0,Lab,255.255.255.0",
 			"Owner,IP range\nLab #2,10.0.1.0/24", "name,end,start_ip\n\"A, B\",10.0.1.255,10.0.1.0", "cidr,start,end\n10.0.1.0/24,10.0.1.0,10.0.1.255",
 			"start,end\n10.0.1.0,10.0.1.6\n10.0.1.7,10.0.1.255", "name,cidr\nA,10.0.1.0/25\nB, C:10.0.1.128-10.0.1.255", "ip,mask\n10.0.1.0,255.255.255.0",
 			"Network:10.0.1.0-10.0.1.255", "10.0.1.7 and kin:10.0.1.0-10.0.1.255", "Caf\xe9:10.0.1.0-10.0.1.255",

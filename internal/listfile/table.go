@@ -38,7 +38,7 @@ const maxHeading, maxCellLines = 64 << 10, 100
 
 var (
 	openCell      = regexp.MustCompile(`(^|[,;\t])"([^"]|"")*$`)
-	numberedName  = regexp.MustCompile(`^"?#\d+ \pL.*[,;\t]`) // as in "#2 Lab,10.0.0.1"
+	hashedName    = regexp.MustCompile(`^("?#\d+ \pL.*|"#\w[^",;\t]*")[,;\t]`) // #2 Lab,10.0.0.1 or "#ops",10.0.0.1
 	notInName     = regexp.MustCompile(`[^\pL\d]+`)
 	hashedHeading = regexp.MustCompile(`^[ "]*#\pL[^,;\t]*([,;\t][ "]*#\pL[^,;\t]*)+`) // "#rank,#host" is no comment
 )
@@ -56,7 +56,7 @@ func (t Table) Read(text io.Reader, take func(Row) error) error {
 		if open.Number > 0 {
 			line, open = Line{open.Number, open.Text + " " + line.Text}, Line{}
 		}
-		if r.width > 1 && r.places[0] > 0 && line.isComment() && numberedName.MatchString(line.Text) {
+		if r.width > 1 && r.places[0] > 0 && line.isComment() && hashedName.MatchString(line.Text) {
 			return line.Wrap(errors.New("the # may begin a comment or a cell; put a space after it, or delete it"))
 		}
 		if r.width > 1 && strings.Count(line.Text, `"`)%2 == 1 && openCell.MatchString(line.Text) && !line.isComment() {
