@@ -32,7 +32,7 @@ func (o *output) writeJSON() {
 		o.printf("\n],\n")
 	}
 	s := <-summary
-	o.printf(`"summary": %s`, indented(s))
+	o.printf(`"summary": %s`, indented(o.options.summaryForJSON(s)))
 	if s.topology != nil {
 		o.printf(",\n\"topology\": %s", indented(s.topology))
 	}

@@ -19,6 +19,8 @@ type Origin struct {
 	Bootstrap []string        `json:"bootstrap"` // as the user named them
 	Settings  engine.Settings `json:"settings"`
 	Resumed   []Origin        `json:"resumed,omitempty"` // each later run of the same crawl
+
+	withheld omitted // what has been taken out for a summary
 }
 
 // Add takes in the crawl's first run, or its next.

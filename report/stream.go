@@ -108,7 +108,7 @@ func writeLine(w *bufio.Writer, e entry) {
 
 // writeFirstLines writes the origin, and the nodes that have a result.
 func (o *output) writeFirstLines() {
-	o.printf("{\"run\":%s}\n", compact(o.Run.Origin))
+	o.printf("{\"run\":%s}\n", compact(o.options.originForJSON(o.Run.Origin)))
 	for _, id := range o.listed() {
 		if o.Outcome(id).Status() == node.StatusUntried {
 			continue
@@ -129,7 +129,7 @@ func (o *output) writeLastLines() {
 		}
 	}
 	s := o.summarize(o.options.Topology)
-	o.printf(`{"summary":%s`, compact(s))
+	o.printf(`{"summary":%s`, compact(o.options.summaryForJSON(s)))
 	if s.topology != nil {
 		o.printf(`,"topology":%s`, compact(s.topology))
 	}

@@ -31,7 +31,7 @@ func TestASummaryNamesNoAddress(t *testing.T) {
 	c := telling("192.0.2.1")
 	outputs := map[string]string{"text": written(t, c, Text), "CSV": written(t, c, CSV)}
 	c.Run.Notes = []string{"Excluded 1 node in special ranges; Rules.Allow=192.0.2.7/32 would include them."}
-	outputs["page"] = written(t, c, HTML)
+	outputs["page"], outputs["JSON"], outputs["JSON Lines"] = written(t, c, HTML), written(t, c, JSON), written(t, c, JSONL)
 	for _, format := range []Format{Text, JSON, CSV} {
 		var b strings.Builder
 		if err := c.WriteDiff(&b, telling("192.0.2.2"), format); err != nil {
