@@ -16,7 +16,7 @@ MODULE := github.com/netcrawl/netcrawl
 OLD := .compat/$(RELEASE)
 CURRENT := .compat/netcrawl
 
-.PHONY: build current cross dist test race lint lint-version faults compat compat-api compat-run demo bench spark
+.PHONY: build current cross dist test race lint lint-version faults compat compat-api compat-run demo targets performance spark
 
 build:
 	CGO_ENABLED=0 go build -o netcrawl .
@@ -49,7 +49,7 @@ race:
 
 lint:
 	$(GOLANGCI_LINT) run ./...
-	cd bench/colly && $(GOLANGCI_LINT) run ./...
+	cd tools/colly && $(GOLANGCI_LINT) run ./...
 
 lint-version:
 	@echo $(LINT_VERSION)
@@ -84,9 +84,15 @@ $(OLD):
 demo:
 	go run . demo
 
-# For another preset: make bench BENCH="--preset quick"
-bench: build
-	./netcrawl bench --out bench-results $(BENCH)
+# Judges the project's speed targets. For some of them: make targets ARGS="-against OLD instant udp"
+targets: build
+	CGO_ENABLED=0 go build -o .compat/floor ./tools/floor
+	go run ./tools/targets -netcrawl ./netcrawl -floor .compat/floor $(ARGS)
+
+# Measures every figure of docs/performance.md. It needs GNU time.
+performance: targets
+	./netcrawl bench --preset snapshot
+	tools/files.sh ./netcrawl
 
 # Needs spark-submit on PATH.
 spark:

@@ -48,15 +48,15 @@ func commonStep(steps []*group) (best *group) {
 // A score is a contender's figure in each repeat.
 type score struct {
 	name   string
-	values series
-	spread
+	values Series
+	Spread
 }
 
 // scores leaves out the contenders that lack the figure.
-func scores(steps []*group, figure func(name string) series) (list []score) {
+func scores(steps []*group, figure func(name string) Series) (list []score) {
 	for _, name := range contenders(steps) {
 		values := figure(name)
-		if s, ok := values.spread(); ok {
+		if s, ok := values.Spread(); ok {
 			list = append(list, score{name, values, s})
 		}
 	}
@@ -68,11 +68,11 @@ func compare(list []score, format func(float64) string) string {
 	var parts []string
 	for i, s := range list {
 		var remarks []string
-		relative, ok := s.values.over(list[0].values).spread()
-		if ok && relative.Min > 0 && !s.ties(list[0].spread) {
+		relative, ok := s.values.Over(list[0].values).Spread()
+		if ok && relative.Min > 0 && !s.ties(list[0].Spread) {
 			remarks = append(remarks, multiple(relative))
 		}
-		if tied := slices.IndexFunc(list[:i], func(t score) bool { return s.ties(t.spread) }); tied >= 0 {
+		if tied := slices.IndexFunc(list[:i], func(t score) bool { return s.ties(t.Spread) }); tied >= 0 {
 			remarks = append(remarks, "a tie with "+list[tied].name)
 		}
 		part := s.name + " " + format(s.Median)
@@ -84,7 +84,7 @@ func compare(list []score, format func(float64) string) string {
 	return strings.Join(parts, ", ")
 }
 
-func multiple(s spread) string {
+func multiple(s Spread) string {
 	if text.Number(s.Min) == text.Number(s.Max) {
 		return text.Number(s.Median) + "x"
 	}
@@ -95,7 +95,7 @@ func multiple(s spread) string {
 func nodeCosts(steps []*group) string {
 	var sentences []string
 	for _, g := range slices.Compact([]*group{commonStep(steps), steps[len(steps)-1]}) {
-		list := scores([]*group{g}, func(name string) series { return g.row(name).series(cpuPerNode) })
+		list := scores([]*group{g}, func(name string) Series { return g.row(name).series(CPUPerNode) })
 		if len(list) > 0 {
 			sentences = append(sentences, fmt.Sprintf("CPU for a node when given %s: %s.", text.Plural(g.Sockets, "socket"),
 				compare(list, func(x float64) string { return text.Number(x) + " µs" })))
@@ -106,7 +106,7 @@ func nodeCosts(steps []*group) string {
 
 func socketCost(steps []*group) string {
 	// An engine that falls short holds memory for sockets that it has yet to open.
-	list := scores(steps, func(name string) series {
+	list := scores(steps, func(name string) Series {
 		for _, g := range slices.Backward(steps) {
 			if row := g.row(name); row.Reached {
 				return socketMemory(steps[0].row(name), row)
@@ -122,7 +122,7 @@ func socketCost(steps []*group) string {
 }
 
 func topSpeed(steps []*group) string {
-	list := scores(steps, func(name string) series { return fastest(steps, name).series(discoveredRate) })
+	list := scores(steps, func(name string) Series { return fastest(steps, name).series(DiscoveredRate) })
 	if len(list) == 0 {
 		return ""
 	}
@@ -132,7 +132,7 @@ func topSpeed(steps []*group) string {
 // fastest returns the row in which a contender discovered the most nodes a second.
 func fastest(steps []*group, name string) *row {
 	return slices.MaxFunc(steps, func(a, b *group) int {
-		return cmp.Compare(a.row(name).median(discoveredRate), b.row(name).median(discoveredRate))
+		return cmp.Compare(a.row(name).median(DiscoveredRate), b.row(name).median(DiscoveredRate))
 	}).row(name)
 }
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-type figures = map[metric]float64
+type figures = map[Metric]float64
 
 // change sets figures in every run of a row.
 func change(r *row, to figures) {
@@ -109,7 +109,7 @@ func TestEngineThatKeepsUpIsToldWhatEndedTheSweep(t *testing.T) {
 
 func TestCostsAreComparedAndOverlapsAreTies(t *testing.T) {
 	r := madeUp(t, Options{Preset: sweep, Sockets: []int{100, 5000, 10_000}})
-	change(r.Groups[2].row(thread), figures{peakSockets: 4000, cpuPerNode: 50})
+	change(r.Groups[2].row(thread), figures{peakSockets: 4000, CPUPerNode: 50})
 	wantAll(t, brief(t, r),
 		"when given 5,000 sockets: reactor 44.0 µs, goroutine 88.0 µs (2.0x), thread 66.0 µs (1.5x; a tie with goroutine).",
 		"when given 10,000 sockets: reactor 44.0 µs, goroutine 88.0 µs (2.0x), thread 50.0 µs (a tie with reactor).",

@@ -1,5 +1,5 @@
-// Package bench compares netcrawl's engines with each other and with a bare
-// loop of system calls. It runs the simulator and each contender as separate
+// Package bench compares netcrawl's engines with each other.
+// It runs the simulator and each contender as separate
 // processes, measures them from outside, and checks every crawl against the
 // simulator's truth. It knows the crawler only by its command line.
 package bench
@@ -35,7 +35,7 @@ func (p *Plan) Run(ctx context.Context, program string, log zerolog.Logger) (*Re
 	for _, note := range p.notes {
 		log.Warn().Msg(note)
 	}
-	r := runner{program: program, nats: p.nats, log: log, total: p.runs()}
+	r := runner{program: program, log: log, total: p.runs()}
 	record := newRecord(p, inspectHardware(), time.Now())
 	err := r.runAll(ctx, record)
 	if ctx.Err() != nil {
@@ -50,7 +50,6 @@ func (p *Plan) Run(ctx context.Context, program string, log zerolog.Logger) (*Re
 
 type runner struct {
 	program     string
-	nats        []string
 	log         zerolog.Logger
 	done, total int
 }
@@ -61,7 +60,7 @@ func (r *runner) runAll(ctx context.Context, record *record) error {
 	for repeat := range record.Repeats {
 		for _, g := range record.Groups {
 			if err := r.runGroup(ctx, g, repeat); err != nil {
-				return fmt.Errorf("%v: %w", g.scenario, err)
+				return fmt.Errorf("%v: %w", g.Scenario, err)
 			}
 		}
 	}
@@ -69,13 +68,13 @@ func (r *runner) runAll(ctx context.Context, record *record) error {
 }
 
 func (r *runner) runGroup(ctx context.Context, g *group, repeat int) error {
-	network, err := startSimulator(ctx, r.program, g.scenario)
+	network, err := startSimulator(ctx, r.program, g.Scenario)
 	if err != nil {
 		return err
 	}
 	defer network.stop()
 	for _, row := range rotated(g.Rows, repeat) {
-		result, err := r.runOnce(ctx, network, g.scenario, row.contender)
+		result, err := r.runOnce(ctx, network, g.Scenario, row.Contender)
 		if err != nil {
 			return err
 		}
@@ -85,7 +84,7 @@ func (r *runner) runGroup(ctx context.Context, g *group, repeat int) error {
 		if !result.right() {
 			level = zerolog.WarnLevel
 		}
-		r.log.WithLevel(level).Msgf("%d/%d  %v, %s: %s", r.done, r.total, g.scenario, row.Name, text.Terminal(result.String()))
+		r.log.WithLevel(level).Msgf("%d/%d  %v, %s: %s", r.done, r.total, g.Scenario, row.Name, text.Terminal(result.String()))
 	}
 	return nil
 }
@@ -98,7 +97,7 @@ func rotated(rows []*row, repeat int) []*row {
 
 // runOnce returns an error only if the benchmark cannot go on. A contender's
 // own failure is a result.
-func (r *runner) runOnce(ctx context.Context, network *simulator, s scenario, c contender) (run, error) {
+func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c Contender) (run, error) {
 	dir, err := os.MkdirTemp("", "netcrawl-bench-")
 	if err != nil {
 		return run{}, err
@@ -108,15 +107,15 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s scenario, c 
 	defer cancel()
 
 	limits := []string{"--sockets", strconv.Itoa(s.Sockets)}
-	for range c.Workers {
-		worker, err := start(limited, r.program, dir, slices.Concat([]string{"worker", "--allow", "loopback"}, r.nats, limits))
+	for _, args := range c.Workers {
+		worker, err := start(limited, r.program, dir, slices.Concat(args, limits))
 		if err != nil {
 			return run{}, err
 		}
 		defer worker.kill()
 	}
-	if c.Workers > 0 {
-		limits = r.nats
+	if len(c.Workers) > 0 {
+		limits = nil
 	}
 	bootstrap := network.bootstrap
 	if s.seeds > 0 {
@@ -152,8 +151,11 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s scenario, c 
 			return run{}, err
 		}
 		maps.Copy(result.Figures, accuracy)
-	case c.floor:
-		result.Wrong = checkFloor(found, network.truth, s.Profile)
+	case c.Check != nil:
+		got, want := Counts{found.Discovered, found.Answered}, Counts{network.truth.Discovered, network.truth.Answered}
+		if !c.Check(got, want) {
+			result.Wrong = []string{fmt.Sprintf("%+v, not %+v", got, want)}
+		}
 	default:
 		result.Wrong = checkCrawl(found, network.truth)
 	}

@@ -39,20 +39,19 @@ esac`
 
 func tinyPlan(t *testing.T) *Plan {
 	t.Helper()
-	return mustPlan(t, Options{Only: []string{instant}, Sockets: []int{1}, Repeats: 2}, 100)
+	return mustPlan(t, Options{Sockets: []int{1}, Repeats: 2}, 100)
 }
 
 func TestCrashedOrWrongContenderIsAMarkedRow(t *testing.T) {
 	program, _ := standIn(t, `*'engine thread'*) echo 'out of threads' >&2; exit 2;;
-*'engine goroutine'*) echo '{"summary": {"discovered": 4}}';;
-*' floor '*) echo nothing;;`)
+*'engine goroutine'*) echo '{"summary": {"discovered": 4}}';;`)
 	results, err := tinyPlan(t).Run(t.Context(), program, zerolog.Nop())
 	if err != nil || results.Err() != nil {
 		t.Fatal(err, results.Err())
 	}
 	for name, want := range map[string]string{
 		thread: "CRASHED: exit status 2: out of threads", goroutine: "WRONG: discovered 4, not 5",
-		floor: "CRASHED: it wrote no summary", reactor: "µs a node",
+		reactor: "µs a node",
 	} {
 		if runs := results.record.Groups[0].row(name).Runs; len(runs) != 2 || !strings.Contains(runs[1].String(), want) {
 			t.Errorf("%s: got %v, want %s twice", name, runs, want)
@@ -83,12 +82,12 @@ func TestSimulatorThatFailsEndsTheBenchmark(t *testing.T) {
 }
 
 func TestInterruptKeepsTheResultsAndLeavesNoChild(t *testing.T) {
-	program, ids := standIn(t, `*'engine reactor'*) exec sleep 600;;`)
+	program, ids := standIn(t, `*'engine goroutine'*) exec sleep 600;;`)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	afterFirstRun := zerolog.New(new(strings.Builder)).Hook(zerolog.HookFunc(func(*zerolog.Event, zerolog.Level, string) { go cancel() }))
 	results, err := tinyPlan(t).Run(ctx, program, afterFirstRun)
-	if r := results.record; err != nil || len(r.Groups[0].Rows) != 1 || !slices.Contains(r.Notes, "the benchmark stopped after 1 of 8 runs") {
+	if r := results.record; err != nil || len(r.Groups[0].Rows) != 1 || !slices.Contains(r.Notes, "the benchmark stopped after 1 of 6 runs") {
 		t.Errorf("got %+v, %v", r, err)
 	}
 	started, err := os.ReadFile(ids)

@@ -63,15 +63,15 @@ func sweepColumns() []column {
 			return r.Name
 		}},
 		{">open", openCell},
-		{">nodes/s", medianCell(discoveredRate, text.Number)},
-		{">CPU µs", medianCell(cpuPerNode, text.Number)},
+		{">nodes/s", medianCell(DiscoveredRate, text.Number)},
+		{">CPU µs", medianCell(CPUPerNode, text.Number)},
 		{">±", func(_ *group, r *row) string {
-			if cpu := r.Figures[cpuPerNode]; cpu.Min < cpu.Max {
+			if cpu := r.Figures[CPUPerNode]; cpu.Min < cpu.Max {
 				return percentage((cpu.Max - cpu.Min) / 2 / cpu.Median)
 			}
 			return ""
 		}},
-		{">MB", medianCell(peakMemory, whole)},
+		{">MB", medianCell(PeakMemory, whole)},
 		{">threads", medianCell(peakThreads, whole)},
 		{"limit", func(_ *group, r *row) string { return string(r.Limit) }},
 	}

@@ -14,32 +14,26 @@ func (r *record) charts() (files []file) {
 	if g := r.headline(); g != nil {
 		sheet := r.sheet([]*group{g}, "Crawling with "+text.Plural(g.Sockets, "socket")+" waiting", text.Plural(g.Nodes, "node")+"; lower is better")
 		sheet.Panels = []page.Panel{
-			{Title: "CPU per node", Bars: page.Bars{Rows: g.bars(cpuPerNode, " µs")}},
-			{Title: "Peak memory", Bars: page.Bars{Rows: g.bars(peakMemory, " MB")}},
+			{Title: "CPU per node", Bars: page.Bars{Rows: g.bars(CPUPerNode, " µs")}},
+			{Title: "Peak memory", Bars: page.Bars{Rows: g.bars(PeakMemory, " MB")}},
 		}
 		files = append(files, file{headlineFile, sheet.Write})
 	}
-	sweeps := r.sweeps()
-	if len(sweeps) > 0 {
+	if len(r.Groups) > 1 {
 		files = append(files,
-			file{cpuFile, r.sweepSheet(sweeps, cpuPerNode, "CPU per node", "Microseconds, user and kernel; lower is better").Write},
-			file{memoryFile, r.sweepSheet(sweeps, peakMemory, "Peak memory", "Megabytes resident; lower is better").Write},
-			file{rateFile, r.sweepSheet(sweeps, discoveredRate, "Nodes discovered a second", "Higher is better").Write})
+			file{cpuFile, r.sweepSheet(CPUPerNode, "CPU per node", "Microseconds, user and kernel; lower is better").Write},
+			file{memoryFile, r.sweepSheet(PeakMemory, "Peak memory", "Megabytes resident; lower is better").Write},
+			file{rateFile, r.sweepSheet(DiscoveredRate, "Nodes discovered a second", "Higher is better").Write})
 	}
 	return files
 }
 
 // headline returns the group that best compares the engines, if there is one.
 func (r *record) headline() *group {
-	if groups := r.named(waiting); len(groups) > 0 {
-		return groups[0]
+	if r.Preset != sweep && len(r.Groups) > 0 && len(r.Groups[0].Rows) > 1 {
+		return r.Groups[0]
 	}
 	return commonStep(r.named(sweep))
-}
-
-// sweeps returns the scenarios that were run at several socket counts.
-func (r *record) sweeps() [][]*group {
-	return slices.DeleteFunc(r.scenarios(), func(groups []*group) bool { return len(groups) < 2 })
 }
 
 // sheet returns an empty sheet that says how the groups were measured.
@@ -64,23 +58,21 @@ func (r *record) sheet(groups []*group, title, caption string) *page.Sheet {
 	return sheet
 }
 
-// sweepSheet shows a metric at each socket budget, with a panel for each sweep.
-func (r *record) sweepSheet(sweeps [][]*group, m metric, title, caption string) *page.Sheet {
-	sheet := r.sheet(slices.Concat(sweeps...), title+", by socket budget", caption)
-	for _, groups := range sweeps {
-		panel := page.Panel{Title: groups[0].network()}
-		for _, g := range groups {
-			bars := g.bars(m, "")
-			bars[0].Heading = text.Plural(g.Sockets, "socket")
-			panel.Bars.Rows = append(panel.Bars.Rows, bars...)
-		}
-		sheet.Panels = append(sheet.Panels, panel)
+// sweepSheet shows a metric at each socket budget.
+func (r *record) sweepSheet(m Metric, title, caption string) *page.Sheet {
+	sheet := r.sheet(r.Groups, title+", by socket budget", caption)
+	panel := page.Panel{Title: r.Groups[0].network()}
+	for _, g := range r.Groups {
+		bars := g.bars(m, "")
+		bars[0].Heading = text.Plural(g.Sockets, "socket")
+		panel.Bars.Rows = append(panel.Bars.Rows, bars...)
 	}
+	sheet.Panels = []page.Panel{panel}
 	return sheet
 }
 
 // network says how the nodes behave.
-func (s scenario) network() string {
+func (s Scenario) network() string {
 	if s.Name == sweep {
 		return fmt.Sprintf("nodes that answer after %v", s.delay)
 	}
@@ -88,7 +80,7 @@ func (s scenario) network() string {
 }
 
 // bars returns the median and range of each contender.
-func (g *group) bars(m metric, unit string) (bars []page.Bar) {
+func (g *group) bars(m Metric, unit string) (bars []page.Bar) {
 	for _, row := range g.Rows {
 		bar := page.Bar{Label: row.Name, Colour: colourOf(row.Name), Text: "no result"}
 		if figure, ok := row.Figures[m]; ok {
@@ -111,5 +103,8 @@ func (r *row) fellShort() bool { return len(r.Figures) > 0 && !r.Reached }
 
 // colourOf gives a contender the same colour in every chart.
 func colourOf(name string) int {
-	return map[string]int{floor: page.Grey, reactor: page.Blue, goroutine: page.Orange, thread: page.Pink, other: page.Green}[name]
+	if colour, ok := map[string]int{reactor: page.Blue, goroutine: page.Orange, thread: page.Pink, other: page.Green}[name]; ok {
+		return colour
+	}
+	return page.Grey
 }

@@ -9,8 +9,8 @@ import (
 // WriteCSV writes a line for each contender in each scenario, with the median
 // and range of every figure. A figure that was not measured is empty.
 func (r *Results) WriteCSV(w io.Writer) error {
-	metrics := []metric{
-		discoveredRate, contactedRate, fileRate, cpuPerNode, peakMemory, peakAnonymous, peakThreads, peakSockets,
+	metrics := []Metric{
+		DiscoveredRate, contactedRate, fileRate, CPUPerNode, PeakMemory, PeakAnonymous, peakThreads, peakSockets,
 		latencyP50, latencyP99, socketUse, contenderCPU, simulatorCPU, machineCPU, foreignCPU, overflows, crawlSeconds,
 		nodesUp, trueUltrapeers, trueLinks, ultrapeersDiffer, visibleLinksDiffer, linksDiffer, hiddenLinks,
 	}
@@ -34,7 +34,7 @@ func (r *Results) WriteCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(lines)
 }
 
-func (r *row) csvCells(m metric) []string {
+func (r *row) csvCells(m Metric) []string {
 	figure, ok := r.Figures[m]
 	if !ok {
 		return make([]string, 3)

@@ -9,10 +9,10 @@ import (
 
 // A plan is measured by its Run method, which needs the netcrawl program.
 func ExampleNewPlan() {
-	plan, err := bench.NewPlan(bench.Options{Preset: "quick", Only: []string{"instant"}, Sockets: []int{10, 20}, Repeats: 3})
+	plan, err := bench.NewPlan(bench.Options{Sockets: []int{10, 20}, Repeats: 3})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(plan)
-	// Output: the quick preset: 24 runs in 2 scenarios
+	// Output: the sweep preset: 18 runs in 2 scenarios
 }

@@ -25,49 +25,32 @@ func (r *Results) WriteHTML(w io.Writer) error {
 		p.Subtitle = fmt.Sprintf("%s %v.", record.sweepMethod(), record.Hardware)
 		p.Sections = record.sweepSections(steps)
 	} else {
-		p.Sections = record.scenarioSections()
+		p.Sections = []page.Section{
+			{Title: "Findings", Caption: strings.Join(record.Findings, " "), Wide: true, Content: page.Table(tabulate(sweepColumns(), record.Groups))},
+		}
 	}
 	return p.Write(w)
 }
 
 func (r *record) sweepSections(steps []*group) []page.Section {
 	a := r.answer()
-	chart := func(title, caption string, m metric, label string) page.Section {
+	chart := func(title, caption string, m Metric, label string) page.Section {
 		section := r.chart(title, steps, m, label)
 		section.Caption = caption
 		return section
 	}
 	return []page.Section{
 		{Title: "Where each engine stops", Caption: strings.Join(a.scaling, " "), Wide: true},
-		chart("Speed", a.speed, discoveredRate, "nodes a second"),
-		chart("The cost of a node", a.node, cpuPerNode, "CPU µs a node"),
-		chart("The cost of a socket", a.socket, peakMemory, "peak resident MB"),
+		chart("Speed", a.speed, DiscoveredRate, "nodes a second"),
+		chart("The cost of a node", a.node, CPUPerNode, "CPU µs a node"),
+		chart("The cost of a socket", a.socket, PeakMemory, "peak resident MB"),
 		chart("Sockets held", "The most that were open at once, as the kernel counted them.", peakSockets, "sockets open"),
 		{Title: "Every row", Caption: r.sweepLegend(), Wide: true, Content: page.Table(tabulate(sweepColumns(), steps))},
 	}
 }
 
-func (r *record) scenarioSections() (sections []page.Section) {
-	if findings := r.snapshotFindings(); len(findings) > 0 {
-		sections = append(sections, page.Section{Title: "Snapshot accuracy", Caption: strings.Join(findings, " "), Wide: true})
-	}
-	if targets := r.targetTable(); len(targets.Rows) > 0 {
-		sections = append(sections, page.Section{Title: "Targets", Wide: true, Content: page.Table(targets)})
-	}
-	for _, steps := range r.sweeps() {
-		sections = append(sections,
-			r.chart("CPU, "+steps[0].network(), steps, cpuPerNode, "CPU µs a node"),
-			r.chart("Memory, "+steps[0].network(), steps, peakMemory, "peak resident MB"))
-	}
-	for _, groups := range r.scenarios() {
-		table := page.Table(tabulate(columns(), groups))
-		sections = append(sections, page.Section{Title: groups[0].Name, Caption: groups[0].commands(), Wide: true, Content: table})
-	}
-	return append(sections, page.Section{Title: "The columns", Caption: strings.Join(strings.Fields(legend), " ")})
-}
-
 // chart shows the curves of one figure, with what they rest on.
-func (r *record) chart(title string, steps []*group, m metric, label string) page.Section {
+func (r *record) chart(title string, steps []*group, m Metric, label string) page.Section {
 	fewest, most := steps[0].Nodes, steps[0].Nodes
 	for _, g := range steps {
 		fewest, most = min(fewest, g.Nodes), max(most, g.Nodes)
@@ -87,7 +70,7 @@ func (r *record) chart(title string, steps []*group, m metric, label string) pag
 }
 
 // curves plots each contender's medians against the sockets that it was given.
-func curves(steps []*group, m metric, label string) page.Lines {
+func curves(steps []*group, m Metric, label string) page.Lines {
 	lines := page.Lines{XLabel: "sockets", YLabel: label, LogX: true, Marks: true}
 	for _, name := range contenders(steps) {
 		curve := page.Series{Name: name}

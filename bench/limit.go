@@ -42,7 +42,7 @@ const (
 )
 
 // idealSeconds is how long a step of the sweep would take if only its nodes took time.
-func (s scenario) idealSeconds() float64 {
+func (s Scenario) idealSeconds() float64 {
 	visits := (s.Nodes + s.Sockets - 1) / s.Sockets
 	return float64(visits) * s.delay.Seconds()
 }

@@ -22,12 +22,7 @@ import (
 )
 
 const (
-	// The monitor's targets, for this many live nodes at its default intervals.
 	monitorNodes  = 100_000
-	monitorCores  = 0.1
-	monitorMB     = 200
-	monitorGrowth = 1.1 // of the last period's peak memory over the second's, which is the first with a crawl to replace
-
 	defaultEvery  = 10 * time.Minute
 	monitorEvery  = 55 * time.Second // for monitorNodes
 	monitorCrawls = 5
@@ -42,7 +37,7 @@ type MonitorResults struct {
 
 	Cores  float64 `json:"cores_at_default_intervals"` // worked out from the periods
 	PeakMB float64 `json:"peak_memory_mb"`
-	Growth float64 `json:"memory_growth"`
+	Growth float64 `json:"memory_growth"` // of the last period's peak over the second's, which is the first with a crawl to replace
 	Gaps   int     `json:"gaps"`
 	Late   int     `json:"late_crawls"` // that left no time to measure the checks alone, and have no period
 
@@ -82,7 +77,7 @@ func MeasureMonitor(ctx context.Context, program string, options Options, log ze
 	every := max(monitorEvery/monitorNodes*time.Duration(nodes), 2*time.Second)
 	length := time.Duration(crawls) * every
 	log.Info().Msgf("watching %s for %v; keep the machine otherwise idle", text.Plural(nodes, "live node"), length)
-	network, err := startSimulator(ctx, program, scenario{Profile: instant, Nodes: 2 * nodes, Simulator: []string{"--churn", "1h"}})
+	network, err := startSimulator(ctx, program, Scenario{Profile: instant, Nodes: 2 * nodes, Simulator: []string{"--churn", "1h"}})
 	if err != nil {
 		return nil, err
 	}
@@ -195,19 +190,10 @@ func (r *MonitorResults) WriteText(w io.Writer) error {
 		table.Row(strconv.Itoa(i+1), text.Count(p.Answered), text.Number(p.CrawlSeconds), text.Number(p.CrawlCPU),
 			text.Number(p.CheckCores), text.Number(p.PeakMB), text.Number(p.FileMB))
 	}
-	verdict := func(figure, bound float64) string {
-		switch {
-		case r.nodes < monitorNodes || len(r.Periods) < monitorCrawls:
-			return ""
-		case figure < bound:
-			return fmt.Sprintf(" (under %v: met)", bound)
-		}
-		return fmt.Sprintf(" (under %v: MISSED)", bound)
-	}
-	_, err := fmt.Fprintf(w, "%s%s\n%s\nWith a crawl every %v: %s of a core%s\nPeak memory: %s MB%s\nThe last period's peak over the second's: %.2f%s\nGaps: %d. Crawls that ended too late to measure: %d.\n",
+	_, err := fmt.Fprintf(w, "%s%s\n%s\nWith a crawl every %v: %s of a core\nPeak memory: %s MB\nThe last period's peak over the second's: %.2f\nGaps: %d. Crawls that ended too late to measure: %d.\n",
 		wrap(fmt.Sprintf("The monitor, on loopback: about %s simulated nodes up, with a median session of an hour. "+
 			"Checks ran at the default interval, and crawls every %v s.", text.Count(r.nodes), r.Every)), wrap(r.Hardware.String()), table,
-		defaultEvery, text.Number(r.Cores), verdict(r.Cores, monitorCores), text.Number(r.PeakMB), verdict(r.PeakMB, monitorMB),
-		r.Growth, verdict(r.Growth, monitorGrowth), r.Gaps, r.Late)
+		defaultEvery, text.Number(r.Cores), text.Number(r.PeakMB),
+		r.Growth, r.Gaps, r.Late)
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os/exec"
 	"path/filepath"
@@ -16,63 +15,110 @@ import (
 	"github.com/netcrawl/netcrawl/loop"
 )
 
-// Options selects what to measure. Its zero fields leave the preset as it is.
-type Options struct {
-	Preset   string   // sweep, snapshot, standard (the default), quick, scale or cluster
-	Repeats  int      // of each run
-	Sockets  []int    // the counts to sweep; the waiting and scale scenarios take the largest
-	Nodes    int      // the most in any network
-	Only     []string // the names of the scenarios to keep
-	NATS     string   // the URL of the server that the cluster preset needs
-	Insecure bool     // it may be off loopback with no login
+// The presets, each of which has one scenario of its name.
+const (
+	sweep    = "sweep"
+	snapshot = "snapshot"
+)
 
-	Engines []string      // those to compare: reactor, goroutine, thread and, but for the sweep, floor
-	Delay   time.Duration // how long a node keeps a socket waiting, in the sweep and waiting scenarios
-	Against string        // the path of another netcrawl program, whose reactor is one more contender
-}
+// The simulator's profiles.
+const (
+	instant   = "instant"
+	realistic = "realistic"
+)
+
+// The contenders.
+const (
+	reactor   = "reactor"
+	goroutine = "goroutine"
+	thread    = "thread"
+	other     = "other" // the reactor of another netcrawl program
+)
 
 // maxDelay keeps a run of the sweep well within runLimit.
 const maxDelay = time.Minute
 
-// Plan is a list of scenarios that fit this host.
+// Options selects what to measure. Its zero fields leave the preset as it is.
+type Options struct {
+	Preset  string // sweep (the default) or snapshot
+	Repeats int    // of each run
+	Sockets []int  // the counts to sweep; the snapshot takes the largest
+	Nodes   int    // the most in any network
+
+	Engines []string      // those to compare in the sweep: reactor, goroutine, thread
+	Delay   time.Duration // how long a node of the sweep keeps a socket waiting
+	Against string        // the path of another netcrawl program, whose reactor is one more contender
+}
+
+// Plan is a list of scenarios. [NewPlan] makes one that fits this host.
 type Plan struct {
-	preset    string
-	nats      []string // the flags that reach the server
-	repeats   int
-	scenarios []scenario
-	notes     []string
+	Name      string
+	Repeats   int
+	Scenarios []Scenario
+
+	notes []string
 }
 
-// A scenario is a simulated network, and the contenders that crawl it.
-type scenario struct {
-	Name      string   `json:"name"` // shared by the steps of a sweep
-	Profile   string   `json:"profile"`
-	Simulator []string `json:"simulator_args,omitempty"`
-	Nodes     int      `json:"nodes"`
-	Sockets   int      `json:"sockets"`
-	Timeout   string   `json:"timeout"`
+// A Scenario is a simulated network, and the contenders that crawl it.
+type Scenario struct {
+	Name       string      `json:"name"` // shared by the steps of a sweep
+	Profile    string      `json:"profile"`
+	Simulator  []string    `json:"simulator_args,omitempty"`
+	Nodes      int         `json:"nodes"`
+	Sockets    int         `json:"sockets"`
+	Timeout    string      `json:"timeout"`
+	Contenders []Contender `json:"-"`
 
-	contenders []contender
-	delay      time.Duration // of each reply, in a step of the sweep
-	churn      time.Duration // the median session, in a snapshot
-	seeds      int           // the nodes that a crawl starts from, if it is more than the bootstrap
-	ceiling    limit         // what keeps the sweep from a further step, if this host does
+	delay   time.Duration // of each reply, in a step of the sweep
+	churn   time.Duration // the median session, in a snapshot
+	seeds   int           // the nodes that a crawl starts from, if it is more than the bootstrap
+	ceiling limit         // what keeps the sweep from a further step, if this host does
 }
 
-func (s scenario) String() string { return s.Name + " at " + text.Plural(s.Sockets, "socket") }
+func (s Scenario) String() string { return s.Name + " at " + text.Plural(s.Sockets, "socket") }
 
-// A contender is a netcrawl command that prints a JSON summary. It runs in an
+// A Contender is a netcrawl command that prints a JSON summary. It runs in an
 // empty directory, with --sockets, --timeout and the bootstrap after its Args.
-type contender struct {
+type Contender struct {
 	Name string   `json:"name"`
 	Args []string `json:"args"`
-	// Workers run beside it, and get the --sockets in its place.
-	Workers int `json:"workers,omitempty"`
 	// Program stands in for the netcrawl that runs the benchmark.
 	Program string `json:"program,omitempty"`
+	// Workers are netcrawl commands that run beside it, and get the --sockets in its place.
+	Workers [][]string `json:"-"`
+	// A Baseline is there to compare with: its faults do not fail the benchmark.
+	Baseline bool `json:"-"`
+	// Check judges a program that reports only counts. By default, the whole summary must be the truth.
+	Check func(found, truth Counts) bool `json:"-"`
+}
 
-	baseline bool // there to compare with: its faults do not fail the benchmark
-	floor    bool // it reports nothing but counts
+// Counts is the least that a contender reports.
+type Counts struct{ Discovered, Answered int }
+
+// Crawler returns the contender that runs netcrawl crawl with the flags.
+func Crawler(name string, flags ...string) Contender {
+	return Contender{Name: name, Args: append([]string{"crawl", "--format", "json"}, flags...)}
+}
+
+// Engine returns the contender that crawls with the named engine.
+func Engine(name string) Contender {
+	c := Crawler(name, "--summary", "--engine", name)
+	c.Baseline = name != reactor
+	return c
+}
+
+// Other returns the contender that is the reactor of another netcrawl program.
+func Other(program string) (Contender, error) {
+	c := Engine(reactor)
+	c.Name, c.Baseline = other, true
+	path, err := filepath.Abs(program) // a contender runs in a directory of its own
+	if err == nil {
+		c.Program, err = exec.LookPath(path)
+	}
+	if err != nil {
+		return c, fmt.Errorf("nothing to compare against: %w; name a netcrawl program", err)
+	}
+	return c, nil
 }
 
 // NewPlan returns the plan that the options select. Socket counts are lowered
@@ -91,134 +137,56 @@ type capacity struct {
 	memory  int64 // in bytes, or 0 if it is not known
 }
 
-func newPlan(options Options, host capacity) (*Plan, error) {
-	p := &Plan{preset: cmp.Or(options.Preset, standard), nats: []string{"--nats", options.NATS, fmt.Sprint("--insecure=", options.Insecure)}}
-	chosen, ok := presets()[p.preset]
-	if !ok {
-		return nil, fmt.Errorf("no preset is called %q; choose from %q", p.preset, slices.Sorted(maps.Keys(presets())))
+func newPlan(o Options, host capacity) (*Plan, error) {
+	if slices.ContainsFunc(o.Sockets, func(n int) bool { return n < 1 }) {
+		return nil, errors.New("a crawl needs at least 1 socket; write the counts as 100,1000")
 	}
-	if err := options.check(p.preset, chosen); err != nil {
+	p := &Plan{Name: cmp.Or(o.Preset, sweep), Repeats: max(o.Repeats, 0)}
+	var err error
+	switch p.Name {
+	case sweep:
+		err = p.addSweep(o, host)
+	case snapshot:
+		err = p.addSnapshot(o, host)
+	default:
+		err = fmt.Errorf("no preset is called %q; choose %s or %s", p.Name, sweep, snapshot)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := chosen.follow(options, host); err != nil {
-		return nil, err
-	}
-	p.repeats = cmp.Or(max(options.Repeats, 0), chosen.repeats)
-
-	budget := host.sockets
-	wanted := chosen.scenarios(chosen)
-	chosen.lower(budget)
-	p.scenarios = chosen.scenarios(chosen)
-	for i := range p.scenarios {
-		s := &p.scenarios[i]
-		s.Sockets = min(s.Sockets, budget)
-		if options.Nodes > 0 {
-			s.Nodes = min(s.Nodes, options.Nodes)
+	if o.Nodes > 0 {
+		for i, s := range p.Scenarios {
+			p.Scenarios[i].Nodes = min(s.Nodes, o.Nodes)
 		}
 	}
-	if err := p.keep(options.Only); err != nil {
-		return nil, err
-	}
-	p.noteLowered(wanted, budget)
 	return p, nil
 }
 
-// check refuses the options that the named preset cannot follow.
-func (o Options) check(name string, chosen preset) error {
-	switch {
-	case (name == cluster) != (o.NATS != ""):
-		return errors.New("the cluster preset and a NATS server go together; run nats-server -js -a 127.0.0.1, and write --preset cluster --nats nats://127.0.0.1:4222")
-	case slices.ContainsFunc(o.Sockets, func(n int) bool { return n < 1 }):
-		return errors.New("a crawl needs at least 1 socket; write the counts as 100,1000")
-	case o.Delay < 0 || o.Delay > maxDelay:
-		return fmt.Errorf("a delay of %v is out of range; write one of up to a minute, such as 500ms", o.Delay)
-	case chosen.engines == nil && (len(o.Engines) > 0 || o.Delay > 0 || o.Against != ""):
-		return fmt.Errorf("the %s preset compares no engines; leave out --engines, --delay and --against", name)
-	}
-	for _, engine := range o.Engines {
-		if !slices.Contains(chosen.engines, engine) {
-			return fmt.Errorf("the %s preset has no engine %q; choose from %q", name, engine, chosen.engines)
-		}
-	}
-	return nil
-}
-
-// follow puts what the options choose in place of the preset's own.
-func (p *preset) follow(o Options, host capacity) error {
-	p.delay = cmp.Or(o.Delay, p.delay)
-	if len(o.Sockets) > 0 {
-		p.sockets = o.Sockets
-		p.waitingSockets = slices.Max(o.Sockets)
-	}
-	if len(p.sockets) == 0 {
-		p.sockets, p.ceiling = ladder(p.delay, host)
-	}
-	if slices.Max(p.sockets) >= host.sockets {
-		p.ceiling = byDescriptors
-	}
-	if len(o.Engines) > 0 {
-		p.engines = slices.DeleteFunc(p.engines, func(name string) bool { return !slices.Contains(o.Engines, name) })
-	}
-	if len(o.Engines) > 0 || len(o.Only) > 0 {
-		p.lean = false
-	}
-	if o.Against == "" {
-		return nil
-	}
-	// A contender runs in a directory of its own.
-	path, err := filepath.Abs(o.Against)
-	if err == nil {
-		p.against, err = exec.LookPath(path)
-	}
-	if err != nil {
-		return fmt.Errorf("--against: %w; name a netcrawl program", err)
-	}
-	return nil
-}
-
-func (p *Plan) keep(only []string) error {
-	var names []string
-	for _, s := range p.scenarios {
-		names = append(names, s.Name)
-	}
-	for _, name := range only {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("the %s preset has no scenario %q; choose from %q", p.preset, name, slices.Compact(names))
-		}
-	}
-	if len(only) > 0 {
-		p.scenarios = slices.DeleteFunc(p.scenarios, func(s scenario) bool { return !slices.Contains(only, s.Name) })
-	}
-	return nil
-}
-
-func (p *Plan) noteLowered(wanted []scenario, budget int) {
-	var counts []int
-	for _, s := range wanted {
-		if s.Sockets > budget && slices.ContainsFunc(p.scenarios, func(kept scenario) bool { return kept.Name == s.Name }) {
-			counts = append(counts, s.Sockets)
-		}
-	}
+// lower returns the distinct socket counts in order, with the budget in place of those above it.
+func (p *Plan) lower(counts []int, budget int) []int {
+	var kept []int
 	var lowered []string
-	for _, n := range distinct(counts) {
-		lowered = append(lowered, text.Count(n))
+	for _, n := range slices.Sorted(slices.Values(counts)) {
+		kept = append(kept, min(n, budget))
+		if n > budget {
+			lowered = append(lowered, text.Count(n))
+		}
 	}
 	if len(lowered) > 0 {
 		p.notes = append(p.notes, fmt.Sprintf("the descriptor limit leaves %s, which stand in for %s; raise it with ulimit -Hn",
-			text.Plural(budget, "socket"), strings.Join(lowered, " and ")))
+			text.Plural(budget, "socket"), strings.Join(slices.Compact(lowered), " and ")))
 	}
+	return slices.Compact(kept)
 }
 
-func distinct(counts []int) []int { return slices.Compact(slices.Sorted(slices.Values(counts))) }
-
 func (p *Plan) runs() (n int) {
-	for _, s := range p.scenarios {
-		n += p.repeats * len(s.contenders)
+	for _, s := range p.Scenarios {
+		n += p.Repeats * len(s.Contenders)
 	}
 	return n
 }
 
 // String says how much the plan holds.
 func (p *Plan) String() string {
-	return fmt.Sprintf("the %s preset: %s in %s", p.preset, text.Plural(p.runs(), "run"), text.Plural(len(p.scenarios), "scenario"))
+	return fmt.Sprintf("the %s preset: %s in %s", p.Name, text.Plural(p.runs(), "run"), text.Plural(len(p.Scenarios), "scenario"))
 }

@@ -23,22 +23,17 @@ func TestPlanFollowsTheOptionsAndTheDescriptorLimit(t *testing.T) {
 		budget     int
 		want, note string
 	}{
-		{Options{Only: []string{realistic, waiting}}, 20_000, "5000/1000 45000/15000 80000/15000", ""},
-		{Options{Only: []string{realistic, waiting}}, 3000, "5000/1000 9000/3000 16000/3000", "3,000 sockets, which stand in for 15,000"},
-		{Options{Only: []string{udp}}, 3000, "80000/1000", ""},
-		{Options{Only: []string{udp}}, 32, "80000/32", "32 sockets, which stand in for 1,000;"},
-		{Options{Only: []string{instant, waiting}, Sockets: []int{30, 3, 30}, Nodes: 500}, 100, "500/3 500/30 160/30", ""},
 		{Options{Preset: sweep}, 19_968, "300/100 3000/1000 9000/3000 30000/10000 59904/19968", ""},
 		{Options{Preset: sweep}, 992, "300/100 2976/992", ""},
 		{Options{Preset: sweep}, 32, "96/32", ""},
 		{Options{Preset: sweep}, 1 << 20, "300/100 3000/1000 9000/3000 30000/10000 90000/30000", ""},
 		{Options{Preset: sweep, Delay: 10 * time.Millisecond}, 20_000, "15000/100 60000/1000", ""},
 		{Options{Preset: sweep, Sockets: []int{5000, 50, 9000}}, 3000, "150/50 9000/3000", "stand in for 5,000 and 9,000"},
-		{Options{Preset: "scale"}, 20_000, "100000/10000 1000000/10000 200000/10000 150000/10000", ""},
+		{Options{Preset: snapshot, Nodes: 500}, 3000, "500/3000", "stand in for 10,000"},
 	} {
 		p := mustPlan(t, c.options, c.budget)
 		var sizes []string
-		for _, s := range p.scenarios {
+		for _, s := range p.Scenarios {
 			sizes = append(sizes, fmt.Sprintf("%d/%d", s.Nodes, s.Sockets))
 		}
 		got, note := strings.Join(sizes, " "), strings.Join(p.notes, "")
@@ -50,12 +45,11 @@ func TestPlanFollowsTheOptionsAndTheDescriptorLimit(t *testing.T) {
 
 func TestBadOptionsNameTheWayOut(t *testing.T) {
 	for want, options := range map[string]Options{
-		`"quick" "scale" "snapshot"`:     {Preset: "long"},
-		`"small" "million"`:              {Preset: "scale", Only: []string{waiting}},
+		"sweep or snapshot":              {Preset: "long"},
 		"100,1000":                       {Sockets: []int{1, 0}},
-		`"reactor" "goroutine" "thread"`: {Preset: sweep, Engines: []string{floor}},
+		`"reactor" "goroutine" "thread"`: {Preset: sweep, Engines: []string{"epoll"}},
 		"up to a minute":                 {Delay: time.Hour},
-		"leave out --engines":            {Preset: scale, Delay: time.Second},
+		"compares no engines":            {Preset: snapshot, Delay: time.Second},
 		"name a netcrawl program":        {Against: t.TempDir()},
 	} {
 		if _, err := newPlan(options, capacity{sockets: 100}); err == nil || !strings.Contains(err.Error(), want) {
@@ -71,18 +65,15 @@ func TestSweepEndsWhereMemoryWouldRunOut(t *testing.T) {
 	}
 }
 
-func TestContendersAreThoseNeededUnlessChosen(t *testing.T) {
+func TestContendersAreAllUnlessChosen(t *testing.T) {
 	program, _ := standIn(t, "")
 	for want, options := range map[string]Options{
-		"floor reactor":                  {},
-		"floor reactor other":            {Against: program},
-		"floor reactor goroutine thread": {Only: []string{instant}},
-		"reactor thread":                 {Engines: []string{thread, reactor, thread}},
-		"reactor goroutine thread":       {Preset: sweep},
-		"thread other":                   {Preset: sweep, Engines: []string{thread}, Against: program},
+		"reactor thread":           {Engines: []string{thread, reactor, thread}},
+		"reactor goroutine thread": {Preset: sweep},
+		"thread other":             {Preset: sweep, Engines: []string{thread}, Against: program},
 	} {
 		var names []string
-		for _, c := range mustPlan(t, options, 100).scenarios[0].contenders {
+		for _, c := range mustPlan(t, options, 100).Scenarios[0].Contenders {
 			names = append(names, c.Name)
 		}
 		if got := strings.Join(names, " "); got != want {

@@ -29,21 +29,19 @@ type record struct {
 	Hardware hardware  `json:"hardware"`
 	Notes    []string  `json:"notes"`
 	Findings []string  `json:"findings"` // the answer of the sweep or the snapshot, in sentences
-	Verdicts []verdict `json:"targets"`
-	Reported []reading `json:"reported"` // figures that stand beside the targets, and have none
 	Groups   []*group  `json:"scenarios"`
 }
 
 // A group is the results of a scenario.
 type group struct {
-	scenario
+	Scenario
 	Rows []*row `json:"contenders"`
 }
 
 // A row is the results of a contender in a scenario.
 type row struct {
-	contender
-	Figures map[metric]spread `json:"figures"`
+	Contender
+	Figures map[Metric]Spread `json:"figures"`
 	Runs    []run             `json:"runs"`            // in the order of the repeats
 	Reached bool              `json:"reached_sockets"` // it held about as many sockets as it was given
 	Limit   limit             `json:"limit,omitempty"` // in the sweep, what kept it from going faster
@@ -53,20 +51,20 @@ type row struct {
 
 func newRecord(p *Plan, h hardware, now time.Time) *record {
 	r := &record{
-		Network: "loopback", Preset: p.preset, Repeats: p.repeats, Started: now, Hardware: h,
+		Network: "loopback", Preset: p.Name, Repeats: p.Repeats, Started: now, Hardware: h,
 		Notes: append([]string{}, p.notes...),
 	}
-	for _, s := range p.scenarios {
-		g := &group{scenario: s}
-		for _, c := range s.contenders {
-			g.Rows = append(g.Rows, &row{contender: c})
+	for _, s := range p.Scenarios {
+		g := &group{Scenario: s}
+		for _, c := range s.Contenders {
+			g.Rows = append(g.Rows, &row{Contender: c})
 		}
 		r.Groups = append(r.Groups, g)
 	}
 	return r
 }
 
-// conclude drops what never ran, sums up the rest and judges the targets.
+// conclude drops what never ran, and sums up the rest.
 func (r *record) conclude() *Results {
 	for _, g := range r.Groups {
 		g.Rows = slices.DeleteFunc(g.Rows, func(row *row) bool { return len(row.Runs) == 0 })
@@ -79,7 +77,6 @@ func (r *record) conclude() *Results {
 		}
 	}
 	r.Groups = slices.DeleteFunc(r.Groups, func(g *group) bool { return len(g.Rows) == 0 })
-	r.Verdicts, r.Reported = judge(r)
 	r.Findings = append(r.answer().paragraphs(), r.snapshotFindings()...)
 	r.noteForeignLoad()
 	return &Results{r}
@@ -87,15 +84,15 @@ func (r *record) conclude() *Results {
 
 // noteForeignLoad warns of a machine that was busy with other work.
 func (r *record) noteForeignLoad() {
-	var shares series
+	var shares Series
 	for _, g := range r.Groups {
 		for _, row := range g.Rows {
-			if row.Workers == 0 { // or else they and their server are the other work
+			if len(row.Workers) == 0 { // or else they and their server are the other work
 				shares = append(shares, row.series(foreignCPU)...)
 			}
 		}
 	}
-	if share, ok := shares.spread(); ok && share.Median >= notableForeignShare {
+	if share, ok := shares.Spread(); ok && share.Median >= notableForeignShare {
 		r.Notes = append(r.Notes, fmt.Sprintf("other programs took %s of the processor, so these figures understate this machine", percentage(share.Median)))
 	}
 }
@@ -111,16 +108,6 @@ func contenders(groups []*group) []string {
 		}
 	}
 	return names
-}
-
-// scenarios returns the groups of each name.
-func (r *record) scenarios() (list [][]*group) {
-	for i, g := range r.Groups {
-		if i == 0 || g.Name != r.Groups[i-1].Name {
-			list = append(list, r.named(g.Name))
-		}
-	}
-	return list
 }
 
 // named returns the groups of a scenario, in order of sockets.
@@ -139,7 +126,7 @@ func (g *group) row(name string) *row {
 }
 
 // median is 0 for what was not measured.
-func (r *row) median(m metric) float64 { return r.Figures[m].Median }
+func (r *row) median(m Metric) float64 { return r.Figures[m].Median }
 
 func (r *row) count(is func(run) bool) (n int) {
 	for _, run := range r.Runs {
@@ -153,13 +140,13 @@ func (r *row) count(is func(run) bool) (n int) {
 func (r *row) faults() int { return len(r.Runs) - r.count(run.right) }
 
 // Err reports the first run in which the reactor crashed or differed from the
-// truth. The faults of the baselines, and missed targets, are only results.
+// truth. The faults of the baselines are only results.
 func (r *Results) Err() error {
 	for _, g := range r.record.Groups {
 		for _, row := range g.Rows {
 			for _, run := range row.Runs {
-				if !row.baseline && !run.right() {
-					return fmt.Errorf("%v, %s: %v", g.scenario, row.Name, run)
+				if !row.Baseline && !run.right() {
+					return fmt.Errorf("%v, %s: %v", g.Scenario, row.Name, run)
 				}
 			}
 		}
@@ -167,7 +154,7 @@ func (r *Results) Err() error {
 	return nil
 }
 
-// WriteJSON writes every run, the medians with their spread, and the targets.
+// WriteJSON writes every run, and the medians with their spread.
 func (r *Results) WriteJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -9,27 +9,28 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// A metric is something measured in a run. Its value is its JSON key.
-type metric string
+// A Metric is something measured in a run. Its value is its JSON key.
+type Metric string
 
+// The metrics of every run.
 const (
-	contactedRate  metric = "contacted_per_second" // nodes that answered
-	discoveredRate metric = "discovered_per_second"
-	fileRate       metric = "files_per_second"
-	cpuPerNode     metric = "cpu_us_per_node" // the whole process, over the nodes discovered
-	peakMemory     metric = "peak_memory_mb"
-	peakAnonymous  metric = "peak_anonymous_mb" // without the pages of the program itself
-	peakThreads    metric = "peak_threads"
-	peakSockets    metric = "peak_sockets" // as the kernel counts them
-	latencyP50     metric = "latency_p50_ms"
-	latencyP99     metric = "latency_p99_ms"
-	socketUse      metric = "socket_use"
-	simulatorCPU   metric = "simulator_cpu"    // the share of one core, which is all that it can use
-	contenderCPU   metric = "contender_cpu"    // in cores
-	machineCPU     metric = "machine_cpu"      // the share of all cores, by any process
-	foreignCPU     metric = "foreign_cpu"      // the part of that which was neither the contender nor the simulator
-	overflows      metric = "listen_overflows" // connects that found a listener's queue full
-	crawlSeconds   metric = "seconds"
+	contactedRate  Metric = "contacted_per_second" // nodes that answered
+	DiscoveredRate Metric = "discovered_per_second"
+	fileRate       Metric = "files_per_second"
+	CPUPerNode     Metric = "cpu_us_per_node" // the whole process, over the nodes discovered
+	PeakMemory     Metric = "peak_memory_mb"
+	PeakAnonymous  Metric = "peak_anonymous_mb" // without the pages of the program itself
+	peakThreads    Metric = "peak_threads"
+	peakSockets    Metric = "peak_sockets" // as the kernel counts them
+	latencyP50     Metric = "latency_p50_ms"
+	latencyP99     Metric = "latency_p99_ms"
+	socketUse      Metric = "socket_use"
+	simulatorCPU   Metric = "simulator_cpu"    // the share of one core, which is all that it can use
+	contenderCPU   Metric = "contender_cpu"    // in cores
+	machineCPU     Metric = "machine_cpu"      // the share of all cores, by any process
+	foreignCPU     Metric = "foreign_cpu"      // the part of that which was neither the contender nor the simulator
+	overflows      Metric = "listen_overflows" // connects that found a listener's queue full
+	crawlSeconds   Metric = "seconds"
 )
 
 // simulatorLimit is the share of a core from which the simulator sets the pace.
@@ -37,7 +38,7 @@ const simulatorLimit = 0.9
 
 // A run is one crawl by one contender. One that crashed has no figures.
 type run struct {
-	Figures        map[metric]float64 `json:"figures,omitempty"`
+	Figures        map[Metric]float64 `json:"figures,omitempty"`
 	SimulatorBound bool               `json:"simulator_bound,omitempty"`
 	Shortage       bool               `json:"local_shortage,omitempty"` // the crawl says that it waited for ports or buffers
 	Wrong          []string           `json:"wrong,omitempty"`
@@ -48,12 +49,12 @@ func newRun(found summary, used usage, around load) run {
 	ours := used.cpu + around.simulator
 	// Under a container's quota, the cores that it may not use look idle.
 	ofQuota := text.Ratio(ours.Seconds(), found.Seconds*float64(runtime.GOMAXPROCS(0)))
-	figures := map[metric]float64{
+	figures := map[Metric]float64{
 		contactedRate:  text.Ratio(found.Answered, found.Seconds),
-		discoveredRate: text.Ratio(found.Discovered, found.Seconds),
-		cpuPerNode:     text.Ratio(used.cpu.Microseconds(), found.Discovered),
-		peakMemory:     float64(used.memory) / 1e6,
-		peakAnonymous:  float64(used.anonymous) / 1e6,
+		DiscoveredRate: text.Ratio(found.Discovered, found.Seconds),
+		CPUPerNode:     text.Ratio(used.cpu.Microseconds(), found.Discovered),
+		PeakMemory:     float64(used.memory) / 1e6,
+		PeakAnonymous:  float64(used.anonymous) / 1e6,
 		peakThreads:    float64(used.threads),
 		peakSockets:    float64(used.sockets),
 		simulatorCPU:   text.Ratio(around.simulator.Seconds(), found.Seconds),
@@ -87,5 +88,5 @@ func (r run) String() string {
 	case len(r.Wrong) > 0:
 		return "WRONG: " + strings.Join(r.Wrong, "; ")
 	}
-	return fmt.Sprintf("%s µs a node, %s MB", text.Number(r.Figures[cpuPerNode]), text.Number(r.Figures[peakMemory]))
+	return fmt.Sprintf("%s µs a node, %s MB", text.Number(r.Figures[CPUPerNode]), text.Number(r.Figures[PeakMemory]))
 }

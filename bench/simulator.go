@@ -22,7 +22,7 @@ type simulator struct {
 	truth     summary
 }
 
-func startSimulator(ctx context.Context, program string, s scenario) (*simulator, error) {
+func startSimulator(ctx context.Context, program string, s Scenario) (*simulator, error) {
 	dir, err := os.MkdirTemp("", "netcrawl-bench-")
 	if err != nil {
 		return nil, err

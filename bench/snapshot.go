@@ -3,10 +3,13 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,23 +21,32 @@ import (
 // The figures of a snapshot. What differs is what the crawl lacks plus what it
 // has too much, as a share of the true count.
 const (
-	nodesUp            metric = "nodes_up"
-	trueUltrapeers     metric = "true_ultrapeers"
-	trueLinks          metric = "true_links" // between ultrapeers
-	ultrapeersDiffer   metric = "ultrapeers_differing"
-	linksDiffer        metric = "links_differing"
-	hiddenLinks        metric = "links_hidden" // the share that neither end lists
-	visibleLinksDiffer metric = "visible_links_differing"
+	nodesUp            Metric = "nodes_up"
+	trueUltrapeers     Metric = "true_ultrapeers"
+	trueLinks          Metric = "true_links" // between ultrapeers
+	ultrapeersDiffer   Metric = "ultrapeers_differing"
+	linksDiffer        Metric = "links_differing"
+	hiddenLinks        Metric = "links_hidden" // the share that neither end lists
+	visibleLinksDiffer Metric = "visible_links_differing"
 )
 
-// snapshot crawls a network of which a million nodes are up at a time.
-func (p preset) snapshot() []scenario {
+// addSnapshot crawls a network of which a million nodes are up at a time.
+func (p *Plan) addSnapshot(o Options, host capacity) error {
+	if len(o.Engines) > 0 || o.Delay != 0 || o.Against != "" {
+		return errors.New("the snapshot preset compares no engines; leave out the engines, the delay and the other program")
+	}
 	const churn = time.Hour
-	return []scenario{{
+	sockets := 10_000
+	if len(o.Sockets) > 0 {
+		sockets = slices.Max(o.Sockets)
+	}
+	p.Repeats = cmp.Or(p.Repeats, 1)
+	p.Scenarios = []Scenario{{
 		Name: snapshot, Profile: realistic, Simulator: []string{"--churn", churn.String(), "--seed", fmt.Sprint(snapshotSeed)},
-		Nodes: 2_000_000, Sockets: p.sockets[len(p.sockets)-1], Timeout: "5s",
-		contenders: []contender{crawler(reactor, "--skip-leaves")}, churn: churn,
+		Nodes: 2_000_000, Sockets: p.lower([]int{sockets}, host.sockets)[0], Timeout: "5s",
+		Contenders: []Contender{Crawler(reactor, "--skip-leaves")}, churn: churn,
 	}}
+	return nil
 }
 
 const snapshotSeed = 1
@@ -95,7 +107,7 @@ type trueOverlay struct {
 }
 
 // overlayAt works out the truth anew, as a file of it would run to a gigabyte.
-func (s scenario) overlayAt(started, instant time.Time) (trueOverlay, error) {
+func (s Scenario) overlayAt(started, instant time.Time) (trueOverlay, error) {
 	history, err := sim.History(sim.Config{Profile: sim.Realistic, Nodes: s.Nodes, Seed: snapshotSeed, Churn: s.churn}, started, instant)
 	if err != nil {
 		return trueOverlay{}, err
@@ -126,8 +138,8 @@ func (s scenario) overlayAt(started, instant time.Time) (trueOverlay, error) {
 	return truth, nil
 }
 
-func (t trueOverlay) compare(found overlay) map[metric]float64 {
-	return map[metric]float64{
+func (t trueOverlay) compare(found overlay) map[Metric]float64 {
+	return map[Metric]float64{
 		nodesUp:            float64(t.nodesUp),
 		trueUltrapeers:     float64(len(t.ultrapeers)),
 		trueLinks:          float64(len(t.links)),
@@ -150,7 +162,7 @@ func differing[K comparable](found, truth map[K]bool) float64 {
 }
 
 // accuracy compares a crawl's report with the true overlay of the instant halfway through that crawl.
-func (s scenario) accuracy(report io.Reader, networkStarted, halfway time.Time) (map[metric]float64, error) {
+func (s Scenario) accuracy(report io.Reader, networkStarted, halfway time.Time) (map[Metric]float64, error) {
 	found, err := readOverlay(report)
 	if err != nil {
 		return nil, err
@@ -169,7 +181,7 @@ func (r *record) snapshotFindings() []string {
 		return nil
 	}
 	g, row := groups[0], groups[0].row(reactor)
-	share := func(m metric) string {
+	share := func(m Metric) string {
 		return row.Figures[m].format(func(x float64) string { return fmt.Sprintf("%.2f", 100*x) }, "%")
 	}
 	return []string{

@@ -28,7 +28,7 @@ func TestWhatIsMissingAndWhatIsExtraBothDiffer(t *testing.T) {
 		visible: map[link]bool{{a, b}: true},
 		nodesUp: 5,
 	}
-	want := map[metric]float64{
+	want := map[Metric]float64{
 		nodesUp: 5, trueUltrapeers: 4, trueLinks: 2, ultrapeersDiffer: 0.75, linksDiffer: 1, hiddenLinks: 0.5, visibleLinksDiffer: 1,
 	}
 	if got := truth.compare(found); !maps.Equal(got, want) {
@@ -37,7 +37,7 @@ func TestWhatIsMissingAndWhatIsExtraBothDiffer(t *testing.T) {
 }
 
 func TestACrawlOfAnInstantIsExactUntilTheNetworkMovesOn(t *testing.T) {
-	s := mustPlan(t, Options{Preset: snapshot, Nodes: 10_000}, 100).scenarios[0]
+	s := mustPlan(t, Options{Preset: snapshot, Nodes: 10_000}, 100).Scenarios[0]
 	network, err := sim.Start(sim.Config{Profile: sim.Realistic, Nodes: s.Nodes, Seed: snapshotSeed, Churn: s.churn})
 	if err != nil {
 		t.Fatal(err)

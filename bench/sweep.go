@@ -1,6 +1,11 @@
 package bench
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
 
 const (
 	// In a step of the sweep, each socket visits fewestVisits nodes. With a short
@@ -35,18 +40,55 @@ func ladder(delay time.Duration, host capacity) (counts []int, ceiling limit) {
 	return append(counts, top), ceiling
 }
 
-// sweep starts each crawl from as many nodes as it has sockets. From one node,
+// addSweep starts each crawl from as many nodes as it has sockets. From one node,
 // most of so short a run would go by before there was work for them all.
-func (p preset) sweep() []scenario {
-	var list []scenario
-	for _, sockets := range p.sockets {
-		visits := max(fewestVisits, int(min(int64(shortestRun/p.delay), int64(enoughNodes/sockets))))
-		list = append(list, scenario{
-			Name: sweep, Profile: instant, Simulator: []string{"--delay", p.delay.String()},
-			Nodes: visits * sockets, Sockets: sockets, Timeout: timeoutAfter(p.delay),
-			contenders: p.compared(), delay: p.delay, seeds: sockets,
+func (p *Plan) addSweep(o Options, host capacity) error {
+	if o.Delay < 0 || o.Delay > maxDelay {
+		return fmt.Errorf("a delay of %v is out of range; write one of up to a minute, such as 500ms", o.Delay)
+	}
+	compared, err := o.contenders()
+	if err != nil {
+		return err
+	}
+	p.Repeats = cmp.Or(p.Repeats, 3)
+	delay := cmp.Or(o.Delay, 500*time.Millisecond)
+	counts, ceiling := ladder(delay, host)
+	if len(o.Sockets) > 0 {
+		counts, ceiling = o.Sockets, ""
+	}
+	if slices.Max(counts) >= host.sockets {
+		ceiling = byDescriptors
+	}
+	timeout := max(30*time.Second, 2*delay) // which only a crawl in trouble meets
+	for _, sockets := range p.lower(counts, host.sockets) {
+		visits := max(fewestVisits, int(min(int64(shortestRun/delay), int64(enoughNodes/sockets))))
+		p.Scenarios = append(p.Scenarios, Scenario{
+			Name: sweep, Profile: instant, Simulator: []string{"--delay", delay.String()},
+			Nodes: visits * sockets, Sockets: sockets, Timeout: timeout.String(),
+			Contenders: compared, delay: delay, seeds: sockets,
 		})
 	}
-	list[len(list)-1].ceiling = p.ceiling
-	return list
+	p.Scenarios[len(p.Scenarios)-1].ceiling = ceiling
+	return nil
+}
+
+// contenders returns the chosen engines, and the other program.
+func (o Options) contenders() ([]Contender, error) {
+	engines := []string{reactor, goroutine, thread}
+	for _, name := range o.Engines {
+		if !slices.Contains(engines, name) {
+			return nil, fmt.Errorf("there is no engine %q; choose from %q", name, engines)
+		}
+	}
+	var list []Contender
+	for _, name := range engines {
+		if len(o.Engines) == 0 || slices.Contains(o.Engines, name) {
+			list = append(list, Engine(name))
+		}
+	}
+	if o.Against == "" {
+		return list, nil
+	}
+	c, err := Other(o.Against)
+	return append(list, c), err
 }

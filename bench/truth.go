@@ -106,20 +106,6 @@ func checkCrawl(found, truth summary) []string {
 	return append(totals, agents...)
 }
 
-// checkFloor allows for the realistic profile's nodes that name their
-// neighbours only in pongs, for which the floor does not ask.
-func checkFloor(found, truth summary, profile string) []string {
-	exact := profile == instant
-	near := found.Discovered <= truth.Discovered && 100*found.Discovered >= 99*truth.Discovered
-	switch {
-	case !near, exact && found.Discovered != truth.Discovered:
-		return []string{difference("discovered", found.Discovered, truth.Discovered)}
-	case exact && found.Answered != truth.Answered:
-		return []string{difference("answered", found.Answered, truth.Answered)}
-	}
-	return nil
-}
-
 func difference(name string, got, want int) string {
 	return fmt.Sprintf("%s %s, not %s", name, text.Count(got), text.Count(want))
 }

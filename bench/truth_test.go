@@ -68,19 +68,3 @@ func TestEveryCountIsCheckedAgainstTheTruth(t *testing.T) {
 		}
 	}
 }
-
-func TestFloorMayMissOnePercentOfARealisticNetworkOnly(t *testing.T) {
-	for _, c := range []struct {
-		profile              string
-		discovered, answered int
-		right                bool
-	}{
-		{instant, 1000, 900, true}, {instant, 999, 900, false}, {instant, 1000, 899, false},
-		{realistic, 990, 880, true}, {realistic, 989, 880, false}, {realistic, 1001, 900, false},
-	} {
-		wrong := checkFloor(summary{Discovered: c.discovered, Answered: c.answered}, parse(t, truthJSON), c.profile)
-		if (wrong == nil) != c.right {
-			t.Errorf("%+v: got %q", c, wrong)
-		}
-	}
-}

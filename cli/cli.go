@@ -53,7 +53,6 @@ type commands struct {
 	Bench    benchCommand    `cmd:"" help:"Compare the reactor with blocking I/O, on a simulated network."`
 	Web      web.Command     `cmd:"" help:"Map which domains of the web link to which."`
 	Census   census.Command  `cmd:"" help:"Read, sum up and map the Internet census files of USC/ISI."`
-	Floor    floorCommand    `cmd:"" hidden:"" help:"Crawl a simulated network with the benchmark's bare loop."`
 
 	Completion     completionCommand `cmd:"" help:"Print a script that makes Tab complete netcrawl's arguments."`
 	VersionCommand versionCommand    `cmd:"" name:"version" help:"Show the version."`

@@ -1,14 +1,12 @@
-package floor_test
+package main
 
 import (
-	"context"
 	"fmt"
 	"log"
 	"net/netip"
 	"testing"
 	"time"
 
-	"github.com/netcrawl/netcrawl/bench/floor"
 	"github.com/netcrawl/netcrawl/bench/sim"
 )
 
@@ -19,13 +17,13 @@ func Example() {
 		return
 	}
 	defer network.Close()
-	counts, err := floor.Run(context.Background(), network.Bootstrap(), 100, 10*time.Second)
+	counts, err := run(network.Bootstrap(), 100, 10*time.Second)
 	fmt.Println(counts.Discovered, counts.Answered, network.Stats().Repeats, err)
 	// Output: 1000 1000 0 <nil>
 }
 
 func TestOnlyIPv4LoopbackIsDialled(t *testing.T) {
-	if _, err := floor.Run(t.Context(), netip.MustParseAddrPort("[::1]:1"), 1, time.Second); err == nil {
+	if _, err := run(netip.MustParseAddrPort("[::1]:1"), 1, time.Second); err == nil {
 		t.Error("no error")
 	}
 }

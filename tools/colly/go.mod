@@ -1,4 +1,4 @@
-module github.com/netcrawl/netcrawl/bench/colly
+module github.com/netcrawl/netcrawl/tools/colly
 
 go 1.26.0
 

@@ -1,15 +1,16 @@
-// Package floor is the benchmark's yardstick: the least that a TCP crawl can cost.
+// Command floor is the benchmark's yardstick: the least that a TCP crawl can cost.
 // It is a bare epoll loop that makes the same system calls as the reactor, parts
 // and reuses sockets as that does, finds addresses in the replies and records nothing else.
 // It dials only 127.0.0.0/8.
-package floor
+package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
+	"flag"
 	"fmt"
+	"log"
 	"net/netip"
 	"time"
 
@@ -20,8 +21,8 @@ import (
 	"github.com/netcrawl/netcrawl/internal/rawsock"
 )
 
-// Counts is all that the floor learns.
-type Counts struct {
+// counts is all that the floor learns.
+type counts struct {
 	Discovered int
 	Answered   int
 	Elapsed    time.Duration
@@ -58,14 +59,31 @@ type deadline struct {
 	at   time.Duration
 }
 
-// Run crawls from bootstrap, with a timeout on each visit.
-func Run(ctx context.Context, bootstrap netip.AddrPort, sockets int, timeout time.Duration) (Counts, error) {
+// main takes the arguments that bench gives a contender.
+func main() {
+	sockets := flag.Int("sockets", 1000, "open sockets")
+	timeout := flag.Duration("timeout", 30*time.Second, "the whole visit to one node")
+	flag.Bool("quiet", true, "it always is")
+	flag.Parse()
+	bootstrap, err := netip.ParseAddrPort(flag.Arg(0))
+	if err != nil || *sockets < 1 {
+		log.Fatal("usage: floor [--sockets N] [--timeout D] 127.1.0.1:6346")
+	}
+	found, err := run(bootstrap, *sockets, *timeout)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf(`{"summary": {"discovered": %d, "answered": %d, "seconds": %g}}`+"\n", found.Discovered, found.Answered, found.Elapsed.Seconds())
+}
+
+// run crawls from bootstrap, with a timeout on each visit.
+func run(bootstrap netip.AddrPort, sockets int, timeout time.Duration) (counts, error) {
 	if !bootstrap.Addr().Is4() || !bootstrap.Addr().IsLoopback() {
-		return Counts{}, fmt.Errorf("the floor dials only 127.0.0.0/8, which %v is not in", bootstrap)
+		return counts{}, fmt.Errorf("the floor dials only 127.0.0.0/8, which %v is not in", bootstrap)
 	}
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
-		return Counts{}, err
+		return counts{}, err
 	}
 	defer unix.Close(epoll)
 	visit := gnutella.New("netcrawl/floor", engine.Settings{}).Visit(bootstrap, "")
@@ -80,32 +98,32 @@ func Run(ctx context.Context, bootstrap netip.AddrPort, sockets int, timeout tim
 
 	start := time.Now()
 	events := make([]unix.EpollEvent, 1024)
-	for ctx.Err() == nil {
+	for {
 		now := time.Since(start)
 		c.expire(now)
 		room := min(sockets-c.open, len(c.queue), len(events))
 		for _, addr := range c.queue[:room] {
 			if err := c.dial(addr, now+timeout); err != nil {
-				return Counts{}, err
+				return counts{}, err
 			}
 		}
 		c.queue = c.queue[room:]
 		if c.open == 0 && len(c.queue) == 0 {
 			break
 		}
-		wait := time.Second // to notice ctx
+		wait := time.Second
 		if len(c.deadlines) > 0 {
 			wait = min(wait, c.deadlines[0].at-now+time.Millisecond)
 		}
 		n, err := unix.EpollWait(epoll, events, int(wait.Milliseconds()))
 		if err != nil && !errors.Is(err, unix.EINTR) {
-			return Counts{}, err
+			return counts{}, err
 		}
 		for _, event := range events[:max(n, 0)] {
 			c.serve(int(event.Fd), event.Events)
 		}
 	}
-	return Counts{len(c.seen), c.answered, time.Since(start)}, ctx.Err()
+	return counts{len(c.seen), c.answered, time.Since(start)}, nil
 }
 
 func (c *crawl) dial(addr address, at time.Duration) error {
