@@ -141,7 +141,7 @@ func TestMissingRoundsAreNotedAndNotDrawn(t *testing.T) {
 	if notes := tally.Caveats(); len(notes) != 1 || !strings.Contains(notes[0], "no probes for 20 rounds") {
 		t.Errorf("caveats %q", notes)
 	}
-	points := tally.survey().sections()[0].Content.(page.Lines).Series[0].Points
+	points := tally.survey().sections(pageRows)[0].Content.(page.Lines).Series[0].Points
 	if len(points) != 21 || !math.IsNaN(points[10][0]) {
 		t.Errorf("drew %v", points)
 	}
@@ -196,7 +196,7 @@ func TestSparseBlocksBesideAnOutageArePossibleOnes(t *testing.T) {
 		if s.DarkBlocks != 2 || !slices.Equal(possible, []byte{0, 2, 4}) {
 			t.Errorf("%d rounds: %d dark, and possibly %v", length, s.DarkBlocks, possible)
 		}
-		if last := s.sections()[3]; last.Title != "3 possible outages" {
+		if last := s.sections(pageRows)[3]; last.Title != "3 possible outages" {
 			t.Errorf("%d rounds: the page has %q", length, last.Title)
 		}
 	}

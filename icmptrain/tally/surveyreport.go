@@ -120,18 +120,6 @@ func (s *survey) caption() string {
 	return caption
 }
 
-const wholeRounds = "Only whole silent rounds count, so an outage of under 22 minutes may be missed."
-
-func (s *survey) outageTitle(rows int) string {
-	return text.Plural(s.DarkBlocks, "block") + " went dark" + cut(len(s.Outages), rows, "longest outages", "csv --rows outages")
-}
-
-const whyPossible = "These /24s have too few hosts to be sure, but were silent while a neighbour was dark."
-
-func (s *survey) possibleTitle(rows int) string {
-	return text.Plural(len(s.Possible), "possible outage") + cut(len(s.Possible), rows, "longest", "json")
-}
-
 func outageTable(outages []outage, rows int) page.Table {
 	longest := slices.Clone(outages)
 	slices.SortStableFunc(longest, func(a, b outage) int { return cmp.Compare(b.Rounds, a.Rounds) })
@@ -153,7 +141,7 @@ func outageTable(outages []outage, rows int) page.Table {
 // drift leaves single ones short or empty, which is no gap.
 const longestJoin = 3 * roundLength
 
-func (s *survey) sections() []page.Section {
+func (s *survey) sections(rows int) []page.Section {
 	rounds := s.fullRounds()
 	plot := func(name, unit string, value func(roundFigures) float64) page.Lines {
 		series := page.Series{Name: name}
@@ -167,20 +155,23 @@ func (s *survey) sections() []page.Section {
 	}
 	sections := []page.Section{{
 		Title: "Availability over time", Caption: s.caption(), Wide: true,
+		InText:  page.Sentences{"--format csv --rows rounds lists the rounds, and --format html plots them."},
 		Content: plot("availability", "percent of probes", func(r roundFigures) float64 { return 100 * r.Availability }),
 	}}
-	if len(s.Outages) == 0 {
-		return sections
+	outages := page.Section{
+		Title: text.Plural(s.DarkBlocks, "block") + " went dark" + cut(len(s.Outages), rows, "longest outages", "csv --rows outages"), Wide: true,
+		Caption: "A /24 is dark while it sends no echo reply for longer than chance explains. " +
+			"Only whole silent rounds count, so an outage of under 22 minutes may be missed.",
 	}
-	sections = append(sections, page.Section{
-		Title: "Dark /24s over time", Wide: true,
-		Content: plot("dark /24s", "blocks", func(r roundFigures) float64 { return float64(r.Dark) }),
-	}, page.Section{
-		Title: s.outageTitle(pageRows), Wide: true, Content: outageTable(s.Outages, pageRows),
-		Caption: "A /24 is dark while it sends no echo reply for longer than chance explains. " + wholeRounds,
+	if len(s.Outages) > 0 {
+		outages.Content = outageTable(s.Outages, rows)
+		sections = append(sections, page.Section{
+			Title: "Dark /24s over time", Wide: true,
+			Content: plot("dark /24s", "blocks", func(r roundFigures) float64 { return float64(r.Dark) }),
+		})
+	}
+	return append(sections, outages, page.Section{
+		Title: text.Plural(len(s.Possible), "possible outage") + cut(len(s.Possible), rows, "longest", "json"), Wide: true,
+		Caption: "These /24s have too few hosts to be sure, but were silent while a neighbour was dark.", Content: outageTable(s.Possible, rows),
 	})
-	if len(s.Possible) == 0 {
-		return sections
-	}
-	return append(sections, page.Section{Title: s.possibleTitle(pageRows), Wide: true, Content: outageTable(s.Possible, pageRows), Caption: whyPossible})
 }

@@ -62,7 +62,7 @@ func (r *Report) Write(w io.Writer, format Format) error {
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error, so only Flush is checked
 	switch format {
 	case Text:
-		r.writeText(out)
+		return r.writeText(w)
 	case JSON:
 		r.writeJSON(out)
 	case CSV:

@@ -79,10 +79,6 @@ func (s *Summary) statuses() []webmap.Status {
 	return all
 }
 
-func (s *Summary) share(status webmap.Status) string {
-	return text.Percent(text.Ratio(s.Statuses[status], s.Domains))
-}
-
 func (s *Summary) stageMeaning() string {
 	return map[store.Stage]string{
 		store.Growth:     "links lead mostly to new domains",

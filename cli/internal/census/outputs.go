@@ -10,7 +10,7 @@ const (
 		`|\{"time":"[^"]*","probe_addr":` +
 		`|PAR1`
 
-	summaryOutput outfile.Kind = `[\d,]+ records? \(|No records\.` +
+	summaryOutput outfile.Kind = `(Internet (census|survey)\n)?([\d,]+ records? \(|No records\.)` +
 		`|\{"summary": \{\s*"records":` +
 		`|prefix,probes,|start,probes,|prefix,from,until,` +
 		`|<!doctype html>(?s:.*)<title>[^<]*(?i:census|survey)`

@@ -29,7 +29,8 @@ func (r *Report) WritePage(w io.Writer, summary bool) error {
 	return own.Write(w, HTML)
 }
 
-func (r *Report) page() *page.Page {
+// overview is the part of the report that the text and the HTML share.
+func (r *Report) overview() *page.Page {
 	s := &r.Summary
 	p := &page.Page{
 		Title: "A map of the web", Subtitle: "Which domains link to which, by netcrawl", Notes: s.Notes,
@@ -40,27 +41,54 @@ func (r *Report) page() *page.Page {
 			{Label: "Stage", Value: string(s.Stage), Detail: s.stageMeaning()},
 		},
 	}
-	if err := r.Failure(); err != nil && s.Ended != store.Unfinished {
+	if s.GoneLinks > 0 {
+		p.Figures = append(p.Figures, page.Figure{Label: "Links gone", Value: text.Count(s.GoneLinks), Detail: "since an earlier scan"})
+	}
+	if s.Links > 0 {
+		p.Sections = s.rankSections()
+	}
+	p.Sections = append(p.Sections, s.statusSection())
+	return p
+}
+
+// writeText lists every domain before the overview, which is then what a terminal shows.
+func (r *Report) writeText(w io.Writer) error {
+	if !r.options.Summary {
+		table := text.NewTable("DOMAIN", "STATUS", ">PAGES", ">IN", ">OUT", "DETAIL")
+		for v, d := range r.domains {
+			table.Row(d.Name, string(d.Status), text.Count(d.Pages), text.Count(r.in[v]), text.Count(r.out[v]), d.Detail)
+		}
+		if _, err := fmt.Fprintln(w, table); err != nil {
+			return err
+		}
+	}
+	return r.overview().WriteText(w)
+}
+
+// page adds to the overview what only a browser shows.
+func (r *Report) page() *page.Page {
+	p := r.overview()
+	if err := r.Failure(); err != nil && r.Summary.Ended != store.Unfinished {
 		p.Failure = err.Error()
 	}
 	if r.isUnreal() {
 		p.Notes = append([]string{unrealNote}, p.Notes...)
 	}
+	var sections []page.Section
 	if r.options.Summary {
 		p.Notes = append([]string{"--summary left out the table of domains. The figures and charts still count every domain."}, p.Notes...)
+	} else {
+		sections = append(sections, r.listSection())
 	}
-	if s.Links > 0 {
-		p.Sections = append(p.Sections, r.mapSection())
+	if r.Summary.Links > 0 {
+		sections = slices.Concat([]page.Section{r.mapSection()}, sections, []page.Section{r.growthSection(), r.noveltySection()})
 	}
-	if !r.options.Summary {
-		p.Sections = append(p.Sections, r.listSection())
-	}
-	if s.Links > 0 {
-		p.Sections = slices.Concat(p.Sections, []page.Section{r.growthSection(), r.noveltySection()}, s.rankSections())
-	}
-	p.Sections = append(p.Sections, s.statusSection())
+	p.Sections = append(sections, p.Sections...)
 	return p
 }
+
+// percentage shows a rank, which is too small for text.Percent in a large map.
+func percentage(rank float64) string { return fmt.Sprintf("%.3f%%", 100*rank) }
 
 const unrealNote = "This is not the real web: every domain is under .test, as in the one that netcrawl simulates."
 
@@ -92,8 +120,7 @@ func (s *Summary) rankSections() []page.Section {
 func (s *Summary) statusSection() page.Section {
 	var statuses page.Bars
 	for _, status := range s.statuses() {
-		n := s.Statuses[status]
-		statuses.Rows = append(statuses.Rows, page.Bar{Label: string(status), Value: float64(n), Text: text.Count(n) + " (" + s.share(status) + ")"})
+		statuses.Rows = append(statuses.Rows, page.Counted(string(status), s.Statuses[status], s.Domains))
 	}
 	return page.Section{Title: "Statuses", Caption: "How the latest scan of each domain ended.", Base: text.Plural(s.Domains, "domain"), Content: statuses}
 }

@@ -1,0 +1,185 @@
+package trends
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/netcrawl/netcrawl/internal/render/page"
+	"github.com/netcrawl/netcrawl/internal/render/text"
+	"github.com/netcrawl/netcrawl/monitor/roster"
+)
+
+// What the text and the HTML show of the longer lists.
+const (
+	textMoments = 12
+	textAgents  = 8
+	textGaps    = 10
+	pageAgents  = 6
+	pageLog     = 2000 // the latest crawls, and the latest gaps
+)
+
+const textWidth = 110
+
+// page builds the report, with the given sections on the nodes, and so many of the latest gaps.
+func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
+	return &page.Page{
+		Title: "A Gnutella network over time",
+		Subtitle: fmt.Sprintf("%s to %s UTC (%s). A crawl every %v, and a check every %v.",
+			clock(s.Started), clock(s.Ended), duration(s.Seconds), s.Settings.Every, s.Settings.Probe),
+		Figures: []page.Figure{
+			{Label: "Nodes up", Value: text.Count(s.Up), Detail: "of " + text.Count(s.Nodes) + " that ever answered"},
+			{Label: "Median session", Value: estimate(s.Median), Detail: s.confidence()},
+			{Label: "Sessions", Value: text.Count(s.Sessions), Detail: text.Count(s.SessionsMeasured) + " with a known start; " + text.Count(s.SessionsEnded) + " of those ended"},
+			{Label: "Arrivals", Value: text.Count(s.Arrivals), Detail: text.Plural(s.Departures, "departure")},
+			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
+		},
+		Notes:     s.Notes,
+		Sections:  slices.Concat(timeSections(s), []page.Section{survivalSection(s)}, nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
+		TextWidth: textWidth,
+	}
+}
+
+// confidence returns the median's interval in words, or "".
+func (s *summary) confidence() string {
+	switch {
+	case s.MedianLow == nil:
+		return ""
+	case s.MedianHigh == nil:
+		return "over " + duration(*s.MedianLow) + " with 95% confidence"
+	}
+	return duration(*s.MedianLow) + " to " + duration(*s.MedianHigh) + " with 95% confidence"
+}
+
+func prefixed(prefix, s string) string {
+	if s == "" {
+		return ""
+	}
+	return prefix + s
+}
+
+func population(n *int) string {
+	if n == nil {
+		return "gap"
+	}
+	return text.Count(*n)
+}
+
+// populationTable joins the timeline's steps until they fit a screen.
+func populationTable(s *summary) page.Table {
+	table := page.Table{Headings: []string{"until", ">nodes up", ">arrivals", ">departures", ">watched"}}
+	stride := (len(s.Timeline) + textMoments - 1) / textMoments
+	for steps := range slices.Chunk(s.Timeline[len(s.Timeline)%stride:], stride) {
+		var arrivals, departures int
+		var watched float64
+		for _, m := range steps {
+			arrivals += m.Arrivals
+			departures += m.Departures
+			watched += m.Watched
+		}
+		last := steps[len(steps)-1]
+		table.Rows = append(table.Rows, []string{
+			clock(last.Time), population(last.Population), text.Count(arrivals), text.Count(departures),
+			text.Percent(watched / s.StepSeconds / float64(len(steps))),
+		})
+	}
+	return table
+}
+
+func agentTable(s *summary) page.Table {
+	table := page.Table{Headings: []string{">at the start", ">a third in", ">two thirds", ">at the end", "nodes up, by agent"}}
+	last := len(s.Timeline) - 1
+	for _, a := range s.Agents[:min(len(s.Agents), textAgents)] {
+		table.Rows = append(table.Rows, []string{
+			population(a.Counts[0]), population(a.Counts[last/3]), population(a.Counts[2*last/3]), population(a.Counts[last]), string(a.Agent),
+		})
+	}
+	return table
+}
+
+// timeSections draws the timeline. A line is broken where there was a gap.
+func timeSections(s *summary) []page.Section {
+	u := unitFor(s.Seconds)
+	chart := func(yLabel string) *page.Lines {
+		return &page.Lines{XLabel: u.name + " since " + clock(s.Started), YLabel: yLabel}
+	}
+	add := func(chart *page.Lines, name string, value func(step int) *int) {
+		series := page.Series{Name: name}
+		for i, m := range s.Timeline {
+			point := page.Break()
+			if m.Population != nil && value(i) != nil {
+				point = [2]float64{m.Time.Sub(s.Started).Seconds() / u.seconds, float64(*value(i))}
+			}
+			series.Points = append(series.Points, point)
+		}
+		chart.Series = append(chart.Series, series)
+	}
+	population, turnover, agents := chart("nodes up"), chart("in each "+duration(s.StepSeconds)), chart("nodes up")
+	turnover.Colours = []int{page.Blue, page.Orange}
+	agents.Colours = []int{page.Green, page.Pink, page.Sky, page.Red, page.Yellow, page.Grey}
+	add(population, "", func(i int) *int { return s.Timeline[i].Population })
+	add(turnover, "arrivals", func(i int) *int { return s.ifWatched(i, s.Timeline[i].Arrivals) })
+	add(turnover, "departures", func(i int) *int { return s.ifWatched(i, s.Timeline[i].Departures) })
+	for _, a := range s.Agents[:min(len(s.Agents), pageAgents)] {
+		add(agents, string(a.Agent), func(i int) *int { return a.Counts[i] })
+	}
+	nodes := text.Plural(s.Nodes, "node") + " that answered"
+	return []page.Section{
+		{Title: "Population", Content: *population, InText: populationTable(s), Base: nodes, Approximate: lateArrivals},
+		{Title: "Arrivals and departures", Content: *turnover, Base: "sessions that began or ended outside the gaps", Approximate: lateArrivals},
+		{
+			Title: "Agents", Caption: "The commonest versions, as the nodes name them.", Wide: true,
+			Content: *agents, InText: agentTable(s), Base: nodes, Approximate: lateArrivals,
+		},
+	}
+}
+
+// ifWatched returns a step's count, or nil if a gap took over a tenth of the step and would pass for a lull.
+func (s *summary) ifWatched(step, count int) *int {
+	if s.Timeline[step].Watched < 0.9*s.StepSeconds {
+		return nil
+	}
+	return &count
+}
+
+func survivalSection(s *summary) page.Section {
+	u := unitFor(s.Seconds / 10)
+	var series page.Series
+	for _, point := range s.Survival {
+		series.Points = append(series.Points, [2]float64{point.Seconds / u.seconds, 100 * point.Share})
+	}
+	quartiles := fmt.Sprintf("25%% end within %s, 75%% within %s, and 90%% within %s.", estimate(s.P25), estimate(s.P75), estimate(s.P90))
+	return page.Section{
+		Title: "Session lengths", Caption: method, InText: page.Sentences{quartiles}, PageOnly: len(s.Survival) == 0,
+		Content: page.Lines{XLabel: u.name, YLabel: "% of sessions that last longer", LogX: true, Series: []page.Series{series}},
+		Base:    fmt.Sprintf("%s with a known start, of which %s ended in view", text.Plural(s.SessionsMeasured, "session"), text.Count(s.SessionsEnded)),
+
+		Approximate: "an estimate, which is least sure at its two ends",
+	}
+}
+
+func crawlSection(s *summary) page.Section {
+	crawls := page.Table{Headings: []string{"started", ">discovered", ">answered", "result"}}
+	for _, r := range slices.Backward(s.rounds[max(len(s.rounds)-pageLog, 0):]) {
+		result := ""
+		if r.Result != roster.Finished {
+			result = "cut short: "
+		}
+		crawls.Rows = append(crawls.Rows, []string{clock(r.Started), text.Count(r.Discovered), text.Count(r.Answered), result + string(r.Result)})
+	}
+	return page.Section{Title: "Crawls", Caption: logCaption(len(crawls.Rows), len(s.rounds)), Content: crawls, PageOnly: true}
+}
+
+func gapSection(s *summary, most int) page.Section {
+	gaps := page.Table{Headings: []string{"from", "length", "cause"}}
+	for _, g := range slices.Backward(s.Gaps[max(len(s.Gaps)-most, 0):]) {
+		gaps.Rows = append(gaps.Rows, []string{clock(g.Start), duration(g.Seconds), string(g.Cause) + prefixed(": ", g.Zone)})
+	}
+	return page.Section{Title: "Gaps", Caption: "Times in which the monitor could not watch." + prefixed(" ", logCaption(len(gaps.Rows), len(s.Gaps))), Content: gaps}
+}
+
+func logCaption(shown, all int) string {
+	if shown == all {
+		return ""
+	}
+	return fmt.Sprintf("The latest %s of %s.", text.Count(shown), text.Count(all))
+}
