@@ -40,10 +40,10 @@ type unroutedVisit struct {
 	lost   bool // the present exchange
 }
 
-// Next puts a datagram that no node answers in place of a connect, since that cannot fail on loopback.
+// Next puts a datagram that no node answers in place of each exchange, since a connect cannot fail on loopback.
 func (v *unroutedVisit) Next(left time.Duration) (node.Exchange, bool) {
 	e, more := v.Visit.Next(left)
-	v.lost = e.Route == node.NewTCP && v.broken()
+	v.lost = e.Route != node.SameTCP && v.broken()
 	if v.lost {
 		e = node.Exchange{Route: node.Datagram, Request: []byte{0}, Patience: time.Millisecond, Checkpoint: e.Checkpoint}
 	}

@@ -149,7 +149,10 @@ func expectTruth(t *testing.T, crawl *process, network *sim.Network, full bool) 
 	type found struct {
 		Addr, Agent, Status, Reason, Worker string
 		Peers, Leaves                       []string
-		Files                               struct{ Count int }
+		Files                               struct {
+			Count          int
+			Status, Reason string
+		}
 	}
 	var output struct{ Nodes []found }
 	crawl.decode(t, &output)
