@@ -137,7 +137,7 @@ func TestDocumentedPermissionsAreEnough(t *testing.T) {
 	url := startServer(t, "jetstream {}\n"+string(settings)).ClientURL()
 	crawl := Flags{URL: url, User: "crawl", Password: "CHANGE-ME"}
 	worker := Flags{URL: url, User: "worker", Password: "CHANGE-ME"}
-	expectWork(t, crawl, worker, strings.Repeat("x", maxMetadata))
+	expectWork(t, crawl, worker, "x")
 }
 
 // denying returns the flags of two users of a new server: one who may do anything, and one who may not publish to subject.

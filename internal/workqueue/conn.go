@@ -24,8 +24,16 @@ import (
 	"github.com/netcrawl/netcrawl/internal/misuse"
 )
 
-// version is that of the messages. It changes only if an older reader would misread them.
-const version = "1"
+// version is that of streams and their messages. Both ends must have the same.
+const version = "3"
+
+// checkVersion refuses the version that the other end gave, unless it is ours.
+func checkVersion(theirs string) error {
+	if theirs != version {
+		return fmt.Errorf("it speaks version %.10q of the cluster's protocol, and this netcrawl version %q; run the same release of netcrawl at both ends", theirs, version)
+	}
+	return nil
+}
 
 // The names on the server. All are part of the protocol.
 const (
@@ -34,8 +42,7 @@ const (
 	resultsConsumer = "coordinator"
 
 	versionKey = "Netcrawl-Version"     // a header of each message, and in the stream's metadata
-	planKey    = "Netcrawl-Plan"        // in the stream's metadata
-	digestKey  = "Netcrawl-Plan-SHA256" // in the stream's metadata, instead of a large plan
+	digestKey  = "Netcrawl-Plan-SHA256" // in the stream's metadata
 	workerKey  = "Netcrawl-Worker"      // a header of results
 	partKey    = "Netcrawl-Part"        // a header of results: "ID index count"
 )
@@ -46,7 +53,7 @@ const (
 	jobs      topic = "jobs"
 	results   topic = "results"
 	presence  topic = "here" // outside the stream: a lost one does no harm
-	planParts topic = "plan" // outside the stream: requests for a large plan
+	planParts topic = "plan" // outside the stream: requests for the plan
 )
 
 func (t topic) of(stream string) string {
@@ -62,8 +69,8 @@ const (
 	requestTimeout = 3 * time.Second
 )
 
-// Kind tells workers what a stream's jobs are. In the stream's metadata it is
-// the key of the plan, which holds the settings common to those jobs.
+// Kind tells workers what a stream's jobs are. It is the key of the plan,
+// which holds the settings common to those jobs.
 type Kind string
 
 // announcement tells a coordinator, at each heartbeat, that a worker is there.

@@ -24,6 +24,9 @@ const (
 	// for its job, and half for results. A job leaves only once its results are in,
 	// so a stream that is full of jobs would stay so.
 	roomEach = 1 << 10
+	// partsInRoom is how many parts of results fit a stream at least. Those that wait for the
+	// rest of their result take no more room than one, so that the rest can come.
+	partsInRoom = 8
 	// leastOut lets a whole batch out, however small the room.
 	leastOut = 16
 )
@@ -40,7 +43,7 @@ const (
 
 // createStream makes or updates a stream, within the limits of the server and
 // the account. A client cannot ask for all of those, so it learns them from refusals.
-func (c *Conn) createStream(ctx context.Context, name string, replicas int, metadata map[string]string) (jetstream.Stream, error) {
+func (c *Conn) createStream(ctx context.Context, name string, replicas int, planDigest string) (jetstream.Stream, error) {
 	config := jetstream.StreamConfig{
 		Name:       name,
 		Subjects:   []string{jobs.of(name), results.of(name)},
@@ -50,7 +53,7 @@ func (c *Conn) createStream(ctx context.Context, name string, replicas int, meta
 		Replicas:   replicas,
 		MaxAge:     keepFor,
 		Duplicates: repeatWindow,
-		Metadata:   metadata,
+		Metadata:   map[string]string{versionKey: version, digestKey: planDigest},
 	}
 	stream, err := c.js.CreateOrUpdateStream(ctx, config)
 	for err != nil && concede(&config, err) {
@@ -71,17 +74,17 @@ func (c *Conn) createStream(ctx context.Context, name string, replicas int, meta
 	return stream, nil
 }
 
-// mostOut returns how many addresses or domains a stream has the room for, by its size and the account's.
-func (c *Conn) mostOut(config jetstream.StreamConfig) int {
+// room returns how many bytes a stream can hold, by its size and the account's.
+func (c *Conn) room(config jetstream.StreamConfig) int {
 	replicas := int64(max(config.Replicas, 1))
 	tier := c.account.Tiers[fmt.Sprint("R", replicas)]
 	most := int64(math.MaxInt32)
 	for _, room := range []int64{config.MaxBytes, c.account.Limits.MaxStore / replicas, tier.Limits.MaxStore / replicas} {
 		if room > 0 {
-			most = min(most, room/roomEach)
+			most = min(most, room)
 		}
 	}
-	return int(max(most, leastOut))
+	return int(most)
 }
 
 // concede changes config to meet a refusal, and reports false if it cannot.

@@ -65,7 +65,7 @@ func TestLeafNodeReachesItsHubByDomain(t *testing.T) {
 	expectRefusal(t, Flags{URL: leaf.ClientURL()}, "name its hub's domain with --js-domain")
 	expectRefusal(t, Flags{URL: leaf.ClientURL(), Domain: "other"}, `no JetStream answers in the domain "other"`)
 	expectRefusal(t, Flags{URL: leaf.ClientURL(), Domain: "a.*"}, "is not a JetStream domain")
-	expectWork(t, Flags{URL: hub.ClientURL()}, viaLeaf, strings.Repeat("x", maxMetadata))
+	expectWork(t, Flags{URL: hub.ClientURL()}, viaLeaf, "x")
 	coordinator := dial(t, viaLeaf)
 	if got := coordinator.flags(); !strings.HasSuffix(got, " --js-domain hub") {
 		t.Errorf("workers are to be started with %s", got)

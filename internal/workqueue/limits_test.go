@@ -87,7 +87,7 @@ func TestStreamThatCannotBeUsedIsKeptOnlyIfItHoldsSomething(t *testing.T) {
 	t.Parallel()
 	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
 	for name, kept := range map[string]bool{StreamName("EMPTY"): false, StreamName("FULL"): true} {
-		remote, err := c.createStream(t.Context(), name, 1, planMetadata(nil, maxMetadata))
+		remote, err := c.createStream(t.Context(), name, 1, "")
 		check(t, err)
 		_, err = remote.CreateConsumer(t.Context(), consumerConfig("rival", jobs.of(name))) // a work queue allows one
 		check(t, err)
@@ -117,39 +117,44 @@ func TestPullErrorIsLogged(t *testing.T) {
 
 func TestPlanOfAnySizeReachesTheWorkerWhole(t *testing.T) {
 	t.Parallel()
-	const wrapping = len(`{"echo":""}`)
-	for name, test := range map[string]struct {
-		settings string
-		size     int
-		version  string
-	}{
-		"the largest in metadata": {"", maxMetadata - headerRoom - wrapping, version},
-		"beyond the metadata":     {"", maxMetadata, servedPlanVersion},
-		"beyond a message":        {"", 3 << 20, servedPlanVersion},
-		"beyond a small message":  {"max_payload: 8KB", 20 << 10, servedPlanVersion},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			flags := Flags{URL: startServer(t, "jetstream {}\n"+test.settings).ClientURL()}
-			plan := strings.Repeat("x", test.size)
-			stream := dial(t, flags).open(t, plan)
-			// A worker that cannot ask for a plan must find nothing to take for one.
-			metadata := stream.remote.CachedInfo().Config.Metadata
-			if metadata[versionKey] != test.version || (metadata[planKey] != "") != (test.version == version) {
-				t.Errorf("the metadata has version %q and a plan of %d bytes", metadata[versionKey], len(metadata[planKey]))
+	for settings, size := range map[string]int{"": 3 << 20, "max_payload: 8KB": 20 << 10} {
+		flags := Flags{URL: startServer(t, "jetstream {}\n"+settings).ClientURL()}
+		expectWork(t, flags, flags, strings.Repeat("x", size))
+	}
+}
+
+func TestResultsLargerThanTheStreamArrive(t *testing.T) {
+	t.Parallel()
+	for _, limits := range []string{"max_bytes_required: true, disk_max_stream_bytes: 1MB", "max_file: 1MB"} {
+		c := dial(t, Flags{URL: startServer(t, "jetstream {}\n"+account(limits)).ClientURL()})
+		stream := c.open(t, "")
+		large := strings.Repeat("x", 2<<20)
+		const workers = 2
+		for range workers {
+			s := &Session{worker: &worker{conn: c.Conn, name: "w"}, stream: stream.name, room: stream.room, outbox: newOutbox(c.Conn)}
+			s.Report(large)
+			go s.outbox.run(t.Context())
+		}
+		for range workers {
+			select {
+			case d := <-stream.Results():
+				if string(d.Data) != string(encode(large)) {
+					t.Errorf("%s: %d bytes came", limits, len(d.Data))
+				}
+				d.Ack()
+			case <-time.After(patience):
+				t.Fatalf("%s: no result came\n%s", limits, c.logged)
 			}
-			stream.Close()
-			expectWork(t, flags, flags, plan)
-		})
+		}
 	}
 }
 
 func TestWorkerDoesNotJoinWithPartOfAPlan(t *testing.T) {
 	t.Parallel()
 	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
-	stream, err := c.OpenStream(t.Context(), StreamName("T"), 1, "echo", strings.Repeat("x", maxMetadata))
+	stream, err := c.OpenStream(t.Context(), StreamName("T"), 1, "echo", "xx")
 	check(t, err)
-	stream.servedPlan = encode(map[Kind]string{"echo": "x"})
+	stream.plan = encode(map[Kind]string{"echo": "x"})
 	check(t, stream.Start(t.Context()))
 	defer stream.Leave()
 	c.work(t)
@@ -159,14 +164,40 @@ func TestWorkerDoesNotJoinWithPartOfAPlan(t *testing.T) {
 	}
 }
 
-func TestWorkerPassesOverAnUnknownVersion(t *testing.T) {
+// leaveForeignStream makes a stream with one job, as a killed run of the wire's first version left it.
+func (c client) leaveForeignStream(t *testing.T) {
+	t.Helper()
+	name := StreamName("T")
+	_, err := c.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: name, Subjects: []string{jobs.of(name)}, Metadata: map[string]string{versionKey: "1"}})
+	check(t, err)
+	_, err = c.js.Publish(t.Context(), jobs.of(name), []byte("{}"))
+	check(t, err)
+}
+
+func TestWorkerPassesOverAnotherVersion(t *testing.T) {
 	t.Parallel()
 	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
-	name := StreamName("T")
-	_, err := c.js.CreateStream(t.Context(), jetstream.StreamConfig{
-		Name: name, Subjects: []string{jobs.of(name)}, Metadata: map[string]string{versionKey: "99", planKey: `{"echo":""}`},
-	})
-	check(t, err)
+	c.leaveForeignStream(t)
 	c.work(t)
-	c.logged.Await(t, "the version is unknown.*passing over", 1)
+	c.logged.Await(t, "passing over a crawl.*same release", 1)
+}
+
+func TestCoordinatorRefusesAnotherVersion(t *testing.T) {
+	t.Parallel()
+	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	stream := c.open(t, "")
+	here := newMessage(presence.of(stream.name), encode(announcement{"id", "other", 100}))
+	here.Header.Set(versionKey, "99")
+	check(t, c.nats.PublishMsg(here))
+	c.logged.Await(t, "refusing a worker.*other.*same release", 1)
+	if window := stream.Window(0); window != 0 {
+		t.Errorf("the window is %d", window)
+	}
+}
+
+func TestStreamOfAnotherVersionIsReplaced(t *testing.T) {
+	t.Parallel()
+	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c.leaveForeignStream(t)
+	check(t, c.open(t, "").Leftovers(t.Context(), func([]byte) { t.Error("its job was kept") }, nil))
 }

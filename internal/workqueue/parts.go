@@ -2,6 +2,7 @@ package workqueue
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,15 +60,19 @@ type unfinished struct {
 	Delivery
 	parts map[int][]byte
 	size  int
-	since time.Time
+	freed int       // of size, the bytes that are no longer in the stream
+	since time.Time // its latest new part
 }
 
 // add returns a delivery once its last part has come. With an error, the
 // delivery is only good for acknowledging.
 func (j joiner) add(now time.Time, header nats.Header, data []byte, ack func() error) (_ Delivery, whole bool, _ error) {
 	d := Delivery{Worker: fmt.Sprintf("%.*s", maxWorkerName, header.Get(workerKey)), Data: data, Acks: []func() error{ack}}
-	if v := header.Get(versionKey); v != version || d.Worker == "" {
-		return d, false, fmt.Errorf("a result has version %.10q and worker %q; this netcrawl reads version %s from a named worker", v, d.Worker, version)
+	if err := checkVersion(header.Get(versionKey)); err != nil {
+		return d, false, err
+	}
+	if d.Worker == "" {
+		return d, false, errors.New("a result names no worker")
 	}
 	if header.Get(partKey) == "" {
 		return d, true, nil
@@ -81,12 +86,14 @@ func (j joiner) add(now time.Time, header nats.Header, data []byte, ack func() e
 	}
 	u := j[id]
 	if u == nil {
-		j.dropOrphans(now)
-		u = &unfinished{Delivery: Delivery{Worker: d.Worker}, parts: map[int][]byte{}, since: now}
+		u = &unfinished{Delivery: Delivery{Worker: d.Worker}, parts: map[int][]byte{}}
 		j[id] = u
 	}
-	u.size += len(data) - len(u.parts[index])
-	u.parts[index] = data
+	if _, repeat := u.parts[index]; !repeat {
+		u.parts[index] = data
+		u.size += len(data)
+		u.since = now
+	}
 	u.Acks = append(u.Acks, ack)
 	if u.size <= MaxResult && len(u.parts) < count {
 		return Delivery{}, false, nil
@@ -102,11 +109,23 @@ func (j joiner) add(now time.Time, header nats.Header, data []byte, ack func() e
 	return u.Delivery, true, nil
 }
 
-func (j joiner) dropOrphans(now time.Time) {
+// relieve gives up orphans, and takes the other waiting parts out of the stream if they
+// hold more than most bytes of it. A result larger than the stream could not arrive otherwise.
+func (j joiner) relieve(now time.Time, most int) {
+	held := 0
 	for id, u := range j {
-		if now.Sub(u.since) > orphanAge {
+		held += u.size - u.freed
+		if orphan := now.Sub(u.since) > orphanAge; orphan {
 			u.Ack()
 			delete(j, id)
 		}
+	}
+	if held <= most {
+		return
+	}
+	for _, u := range j {
+		u.Ack()
+		u.Acks = nil
+		u.freed = u.size
 	}
 }

@@ -9,26 +9,6 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-const (
-	// maxMetadata is the server's limit on a stream's metadata, in bytes.
-	maxMetadata = 128 << 10
-	// configRoom is what the rest of a stream's settings may take of a message.
-	configRoom = 1 << 10
-	// servedPlanVersion marks a stream whose plan is too large for its metadata,
-	// and is served by its coordinator. A worker that cannot ask for the plan
-	// does not know this version, and so passes the stream over.
-	servedPlanVersion = "2"
-)
-
-// planMetadata returns a stream's metadata, which holds the plan if that fits, and otherwise its digest.
-func planMetadata(plan []byte, maxPayload int) map[string]string {
-	metadata := map[string]string{versionKey: version, planKey: string(plan)}
-	if len(plan)+headerRoom <= maxMetadata && len(encode(metadata))+configRoom <= maxPayload {
-		return metadata
-	}
-	return map[string]string{versionKey: servedPlanVersion, digestKey: digest(plan)}
-}
-
 func digest(plan []byte) string { return fmt.Sprintf("%x", sha256.Sum256(plan)) }
 
 // servePlan answers a request, which holds an offset, with as much of the plan from there as fits a message.
@@ -39,7 +19,7 @@ func (s *Stream) servePlan(request *nats.Msg) {
 		s.conn.trouble.report(activity, fmt.Errorf("%.20q is no offset", request.Data))
 		return
 	}
-	rest := s.servedPlan[min(offset, len(s.servedPlan)):]
+	rest := s.plan[min(offset, len(s.plan)):]
 	part := rest[:min(len(rest), partSize(int(s.conn.nats.MaxPayload())))]
 	s.conn.trouble.report(activity, request.RespondMsg(newMessage(request.Reply, part)))
 }

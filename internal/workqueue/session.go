@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 type Session struct {
 	*worker
 	stream   string
+	room     int // the stream's, in bytes
 	consumer jetstream.Consumer
 	outbox   *outbox
 
@@ -29,12 +29,7 @@ type Lease struct {
 }
 
 // Decode reads the job.
-func (l *Lease) Decode(job any) error {
-	if v := l.msg.Headers().Get(versionKey); v != version {
-		return fmt.Errorf("it has version %.10q", v)
-	}
-	return json.Unmarshal(l.msg.Data(), job)
-}
+func (l *Lease) Decode(job any) error { return json.Unmarshal(l.msg.Data(), job) }
 
 // run keeps the leases alive while the service runs. Afterwards it publishes what
 // results there are, and gives the other jobs back.
@@ -44,8 +39,7 @@ func (s *Session) run(ctx context.Context, service Service) error {
 	running.Go(func() { s.outbox.run(background) })
 	running.Go(func() {
 		for background.Err() == nil {
-			here := newMessage(presence.of(s.stream), encode(announcement{s.id, s.name, service.Capacity()}))
-			s.conn.trouble.report("announcing this worker", s.conn.nats.PublishMsg(here))
+			s.announce(service.Capacity())
 			s.renew()
 			pause(background, heartbeat)
 		}
@@ -64,6 +58,11 @@ func (s *Session) run(ctx context.Context, service Service) error {
 		s.conn.trouble.report("giving a job back", l.msg.Nak())
 	}
 	return err
+}
+
+func (s *Session) announce(holds int) {
+	here := newMessage(presence.of(s.stream), encode(announcement{s.id, s.name, holds}))
+	s.conn.trouble.report("announcing this worker", s.conn.nats.PublishMsg(here))
 }
 
 // renew leaves time for two more tries before a lease would run out.
@@ -112,7 +111,7 @@ func (s *Session) Held() int {
 
 // Report publishes a result as JSON, and once it is stored acknowledges the jobs that it completes.
 func (s *Session) Report(result any, completed ...*Lease) {
-	parts := split(results.of(s.stream), s.name, encode(result), int(s.conn.nats.MaxPayload()))
+	parts := split(results.of(s.stream), s.name, encode(result), min(int(s.conn.nats.MaxPayload()), s.room/partsInRoom))
 	for _, part := range parts[:len(parts)-1] {
 		s.outbox.add(part, nil)
 	}

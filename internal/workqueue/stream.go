@@ -1,6 +1,7 @@
 package workqueue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,11 +25,10 @@ type Stream struct {
 	name   string
 	remote jetstream.Stream
 	outbox *outbox
+	plan   []byte
 
-	servedPlan []byte // nil if the plan is in the metadata
-
-	mostOut int       // that the stream has room for
-	cramped sync.Once // warns when that is too few
+	room    int       // in bytes
+	cramped sync.Once // warns when that is too little
 
 	results chan Delivery // never closed
 	gone    atomic.Bool   // the stream was deleted under us
@@ -57,8 +57,8 @@ func (c *Conn) OpenStream(ctx context.Context, name string, replicas int, kind K
 	if len(encoded) > MaxResult {
 		return nil, fmt.Errorf("the settings take over %d MiB, too much to send to workers; give fewer ranges to --allow and --deny", MaxResult>>20)
 	}
-	metadata := planMetadata(encoded, int(c.nats.MaxPayload()))
-	remote, err := c.createStream(ctx, name, replicas, metadata)
+	c.discardForeign(ctx, name)
+	remote, err := c.createStream(ctx, name, replicas, digest(encoded))
 	if err != nil {
 		return nil, fmt.Errorf("making the stream %s: %w", name, err)
 	}
@@ -70,16 +70,23 @@ func (c *Conn) OpenStream(ctx context.Context, name string, replicas int, kind K
 		return nil, fmt.Errorf("making the workers' consumer of %s: %w", name, err)
 	}
 	c.log.Info().Msgf("the work is in the stream %s", name)
-	s := &Stream{
-		conn: c, name: name, remote: remote, outbox: newOutbox(c), stop: func() {},
+	return &Stream{
+		conn: c, name: name, remote: remote, plan: encoded, outbox: newOutbox(c), stop: func() {},
 		results: make(chan Delivery, 16), workers: map[string]sighting{},
-		mostOut: c.mostOut(remote.CachedInfo().Config),
+		room: c.room(remote.CachedInfo().Config),
+	}, nil
+}
+
+// discardForeign deletes the named stream if a netcrawl of another version left it, since
+// its messages cannot be read. It gives that version's workers the time to notice.
+func (c *Conn) discardForeign(ctx context.Context, name string) {
+	left, err := c.js.Stream(ctx, name)
+	if err != nil || left.CachedInfo().Config.Metadata[versionKey] == version {
+		return // if the server is at fault, making the stream fails too
 	}
-	if metadata[versionKey] == servedPlanVersion {
-		c.log.Info().Msg("the settings are too large for the stream's metadata; a worker too old to ask for them will pass this work over")
-		s.servedPlan = encoded
-	}
-	return s, nil
+	c.log.Warn().Msgf("another release of netcrawl left the stream %s; the work that was in it is done again", name)
+	c.DeleteStream(ctx, name)
+	pause(ctx, quietFor)
 }
 
 // Lacks reports whether the server says that it has no stream of that name.
@@ -136,10 +143,8 @@ func (s *Stream) Start(ctx context.Context) error {
 	if err := s.listen(ctx, presence, s.greet); err != nil {
 		return err
 	}
-	if s.servedPlan != nil {
-		if err := s.listen(ctx, planParts, s.servePlan); err != nil {
-			return err
-		}
+	if err := s.listen(ctx, planParts, s.servePlan); err != nil {
+		return err
 	}
 	s.running.Go(func() { s.outbox.run(ctx) })
 	s.running.Go(func() { s.receive(ctx, consumer) })
@@ -170,6 +175,7 @@ func (s *Stream) receive(ctx context.Context, consumer jetstream.Consumer) {
 			return err
 		}
 		d, whole, err := parts.add(time.Now(), msg.Headers(), msg.Data(), ack)
+		parts.relieve(time.Now(), s.room/partsInRoom)
 		if err != nil {
 			s.Reject(d, err)
 		} else if whole {
@@ -198,8 +204,8 @@ func (s *Stream) Post(job any) { s.outbox.add(newMessage(jobs.of(s.name), encode
 
 func (s *Stream) greet(msg *nats.Msg) {
 	var h announcement
-	if msg.Header.Get(versionKey) != version || json.Unmarshal(msg.Data, &h) != nil {
-		s.conn.trouble.report("greeting a worker", fmt.Errorf("cannot read an announcement of version %.10q", msg.Header.Get(versionKey)))
+	if err := cmp.Or(checkVersion(msg.Header.Get(versionKey)), json.Unmarshal(msg.Data, &h)); err != nil {
+		s.conn.trouble.report("refusing a worker", fmt.Errorf("%.*q: %w", maxWorkerName, h.Name, err))
 		return
 	}
 	s.mu.Lock()
@@ -220,13 +226,14 @@ func (s *Stream) Window(spare int) int {
 	for _, w := range s.workers {
 		spare += min(max(w.Holds, 0), 1<<24)
 	}
-	if spare > s.mostOut {
+	mostOut := max(s.room/roomEach, leastOut)
+	if spare > mostOut {
 		s.cramped.Do(func() {
 			s.conn.log.Warn().Msgf("the stream has room for only %s at once, fewer than the workers can take; more storage for the NATS account may speed the run",
-				text.Plural(s.mostOut, "visit"))
+				text.Plural(mostOut, "visit"))
 		})
 	}
-	return min(spare, s.mostOut)
+	return min(spare, mostOut)
 }
 
 // watch tells the user when there are no workers, and notices a deleted stream.
@@ -247,7 +254,7 @@ func (s *Stream) watch(ctx context.Context) {
 		s.mu.Unlock()
 		if !warned && now.Sub(lastSeen) > quietFor && s.conn.nats.IsConnected() {
 			warned = true
-			s.conn.log.Warn().Msgf("no worker is at work; start one with: netcrawl worker %s", s.conn.flags())
+			s.conn.log.Warn().Msgf("no worker is at work (one of another release passes this work over); start one with: netcrawl worker %s", s.conn.flags())
 		}
 		// A server that has just restarted gets time to find its streams.
 		if s.conn.Lacks(ctx, s.name) && pause(ctx, requestTimeout) && s.conn.Lacks(ctx, s.name) {

@@ -49,8 +49,8 @@ func (c *Conn) Work(ctx context.Context, name string, handlers ...Handler) {
 	w := &worker{conn: c, id: rand.Text(), name: name, handlers: handlers}
 	// A stream that is made again, or whose plan changes, is a new one to us.
 	type key struct {
-		name, plan, digest string
-		created            int64
+		name, digest string
+		created      int64
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -59,7 +59,7 @@ func (c *Conn) Work(ctx context.Context, name string, handlers ...Handler) {
 		found := map[key]bool{}
 		streams := c.js.ListStreams(ctx, jetstream.WithStreamListSubject(jobs.of("*")))
 		for info := range streams.Info() {
-			k := key{info.Config.Name, info.Config.Metadata[planKey], info.Config.Metadata[digestKey], info.Created.UnixNano()}
+			k := key{info.Config.Name, info.Config.Metadata[digestKey], info.Created.UnixNano()}
 			found[k] = true
 			if serving[k] == nil {
 				ctx, cancel := context.WithCancelCause(ctx)
@@ -81,14 +81,25 @@ func (c *Conn) Work(ctx context.Context, name string, handlers ...Handler) {
 // serve works on one stream until ctx ends.
 func (w *worker) serve(ctx context.Context, stream jetstream.StreamConfig) {
 	log := w.conn.log.With().Str("stream", stream.Name).Logger()
-	s := &Session{worker: w, stream: stream.Name, outbox: newOutbox(w.conn), leases: map[*Lease]struct{}{}}
-	plan, ok := w.awaitPlan(ctx, stream)
-	if !ok {
+	s := &Session{worker: w, stream: stream.Name, room: w.conn.room(stream), outbox: newOutbox(w.conn), leases: map[*Lease]struct{}{}}
+	if err := checkVersion(stream.Metadata[versionKey]); err != nil {
+		log.Warn().Msgf("passing over a crawl: %v", err)
+		for pause(ctx, quietFor) {
+			s.announce(0) // so that its coordinator can tell its user too
+		}
 		return
 	}
-	service, err := w.join(stream.Metadata[versionKey], plan, s)
+	var plan []byte
+	told := w.conn.trouble.retry(ctx, "asking the coordinator of "+stream.Name+" for its settings", func() (err error) {
+		plan, err = w.conn.requestPlan(ctx, stream.Name, stream.Metadata[digestKey])
+		return err
+	})
+	if !told {
+		return
+	}
+	service, err := w.join(plan, s)
 	if err != nil {
-		log.Warn().Err(err).Msgf("passing over a crawl of version %.10q that this netcrawl does not understand; upgrade it", stream.Metadata[versionKey])
+		log.Warn().Err(err).Msg("passing over a crawl whose settings this netcrawl does not understand")
 		return
 	}
 	// The consumer is made just after its stream.
@@ -106,23 +117,8 @@ func (w *worker) serve(ctx context.Context, stream jetstream.StreamConfig) {
 	}
 }
 
-// awaitPlan returns a stream's plan, and reports false if ctx ends before it has come.
-func (w *worker) awaitPlan(ctx context.Context, stream jetstream.StreamConfig) (plan []byte, ok bool) {
-	if stream.Metadata[versionKey] != servedPlanVersion {
-		return []byte(stream.Metadata[planKey]), true
-	}
-	ok = w.conn.trouble.retry(ctx, "asking the coordinator of "+stream.Name+" for its settings", func() (err error) {
-		plan, err = w.conn.requestPlan(ctx, stream.Name, stream.Metadata[digestKey])
-		return err
-	})
-	return plan, ok
-}
-
 // join gives a stream's plan to the handler of its kind.
-func (w *worker) join(streamVersion string, encoded []byte, s *Session) (Service, error) {
-	if streamVersion != version && streamVersion != servedPlanVersion {
-		return nil, errors.New("the version is unknown")
-	}
+func (w *worker) join(encoded []byte, s *Session) (Service, error) {
 	var plans map[Kind]json.RawMessage
 	if err := json.Unmarshal(encoded, &plans); err != nil {
 		return nil, err
