@@ -93,7 +93,7 @@ func TestAFileDoesNotReopenWhatANameOpened(t *testing.T) {
 		{"8.8.8.8:1 dead.test:1", ranges{private, public}, ranges{}, "[private public]"},
 		{"lab.test:1", ranges{private}, ranges{private}, "[private]"},
 	} {
-		last := history.Settings{Bootstrap: strings.Fields(c.starts), Allow: c.allow, Inferred: c.inferred}
+		last := history.Settings{Bootstrap: strings.Fields(c.starts), Settings: engine.Settings{Allow: c.allow, Inferred: c.inferred}}
 		if monitor, crawl := monitorAllows(t, last, "dead.test:1"), resumeAllows(t, last); monitor != c.want || crawl != c.want {
 			t.Errorf("after %+v, a monitor allows %s and a crawl %s", c, monitor, crawl)
 		}

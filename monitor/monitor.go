@@ -105,12 +105,8 @@ type monitor struct {
 // begin takes up what the file holds.
 func (m *monitor) begin() error {
 	now, c := m.clock.now(), &m.Crawl
-	rules := c.Policy.Rules()
-	past, err := m.File.Begin(now, history.Settings{
-		Bootstrap: c.Bootstrap, Every: m.Every, Probe: m.Probe, Timeout: c.Timeout,
-		Full: c.Report.Full, UDP: c.UDP, SkipLeaves: c.SkipLeaves, Simulated: c.Simulated,
-		Source: c.Source, Contact: c.Contact, Allow: rules.Allow, Inferred: rules.Inferred,
-	}, rules.Deny...)
+	settings := c.Settings()
+	past, err := m.File.Begin(now, history.Settings{Settings: settings, Bootstrap: c.Bootstrap, Every: m.Every, Probe: m.Probe})
 	if err != nil {
 		return err
 	}
@@ -119,7 +115,7 @@ func (m *monitor) begin() error {
 	}
 	m.everAnswered = m.everAnswered || len(past.Nodes) > 0
 	m.roster = roster.New(roster.Config{
-		Every: m.Every, Probe: m.Probe, Timeout: min(cmp.Or(c.ConnectTimeout, c.Timeout), c.Timeout), Full: c.Report.Full,
+		Every: m.Every, Probe: m.Probe, Timeout: settings.ConnectWait(), Full: c.Report.Full,
 		MaxNodes: max(cmp.Or(c.MaxNodes, crawl.DefaultMaxNodes), 0), Allows: c.Policy.Allows, Network: m.prober,
 		Record: func(change roster.Change) { m.changes = append(m.changes, change) },
 	}, past, now)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"strconv"
 
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/node"
@@ -24,7 +23,7 @@ func (j *journal) insert(b *sqlitefile.Batch, u *report.Update) {
 	for _, v := range u.Visits {
 		id := int64(v.ID)
 		row = v.Row()
-		args = append(args[:0], id, v.Start.Milliseconds(), encodeIDs(v.PeerIDs), encodeIDs(v.LeafIDs))
+		args = append(args[:0], id, v.Start.Milliseconds(), sqlitefile.Array(v.PeerIDs), sqlitefile.Array(v.LeafIDs))
 		args = j.columns.Values(args, &row)
 		b.Exec(addVisit, args...)
 		switch {
@@ -54,16 +53,4 @@ func (j *journal) insertShare(b *sqlitefile.Batch, v report.Visit) {
 	for _, file := range v.Share.Files {
 		b.Exec(`INSERT INTO files VALUES (?, ?, ?, nullif(?, ''))`, id, file.Name, int64(file.Size), file.SHA1.String())
 	}
-}
-
-func encodeIDs(ids []node.ID) string {
-	if len(ids) == 0 {
-		return "[]"
-	}
-	b := make([]byte, 0, 512)
-	for _, id := range ids {
-		b = strconv.AppendUint(append(b, ','), uint64(id), 10)
-	}
-	b[0] = '['
-	return string(append(b, ']'))
 }

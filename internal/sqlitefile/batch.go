@@ -1,6 +1,9 @@
 package sqlitefile
 
-import "database/sql"
+import (
+	"database/sql"
+	"strconv"
+)
 
 // Batch runs statements until one fails, and prepares each only once. After an error
 // SQLite may have rolled back by itself, and a later statement would then be kept alone.
@@ -45,4 +48,17 @@ func (b *Batch) Delete(query string, args ...any) (rows int64) {
 		rows, b.Err = b.last.RowsAffected()
 	}
 	return rows
+}
+
+// Array encodes IDs for a column, as a JSON array.
+func Array[ID ~uint32](ids []ID) string {
+	if len(ids) == 0 {
+		return "[]"
+	}
+	b := make([]byte, 0, 512)
+	for _, id := range ids {
+		b = strconv.AppendUint(append(b, ','), uint64(id), 10)
+	}
+	b[0] = '['
+	return string(append(b, ']'))
 }

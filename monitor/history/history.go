@@ -3,12 +3,10 @@
 package history
 
 import (
-	"cmp"
 	"database/sql"
 	_ "embed" // for the schema
 	"encoding/json"
 
-	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -62,28 +60,23 @@ func (f *File) Close() error { return f.file.Close() }
 func (f *File) Seen() roster.Time { return f.seen }
 
 // Begin notes a new run and all that it denies, closes what the last one left open, and returns what it knew.
-func (f *File) Begin(now roster.Time, settings Settings, denied ...frontier.Range) (past roster.Past, err error) {
-	settings.DenyDigest = digest(denied)
+func (f *File) Begin(now roster.Time, settings Settings) (past roster.Past, err error) {
+	settings.DenyDigest = digest(settings.Deny)
 	encoded, err := json.Marshal(settings)
 	if err != nil {
 		return past, err
 	}
-	err = f.file.Transact(func(tx *sql.Tx) error {
-		b := newBatch(tx)
-		b.exec(`UPDATE gap_log SET end_ms = ? WHERE end_ms = 0`, f.seen)
-		b.exec(`UPDATE round_log SET ended_ms = max(?, started_ms) WHERE ended_ms = 0`, f.seen)
-		if b.err != nil {
-			return b.err
-		}
-		past, err = readPast(tx, now, settings)
-		if err != nil {
-			return err
+	err = f.file.Fill(func(b *sqlitefile.Batch) {
+		b.Exec(`UPDATE gap_log SET end_ms = ? WHERE end_ms = 0`, f.seen)
+		b.Exec(`UPDATE round_log SET ended_ms = max(?, started_ms) WHERE ended_ms = 0`, f.seen)
+		if b.Err == nil {
+			past, b.Err = readPast(b.Tx, now, settings)
 		}
 		if f.seen != 0 { // along with the run's row, lest a kill leave the downtime looking watched
-			b.apply(roster.Gap{Start: f.seen, Cause: roster.Stopped})
+			apply(b, roster.Gap{Start: f.seen, Cause: roster.Stopped})
 		}
-		f.run = b.insert(`INSERT INTO run_log VALUES (NULL, ?1, ?1, ?2, ?3)`, now, version.String(), string(encoded))
-		return cmp.Or(b.err, f.storeDenied(tx, denied))
+		f.run = b.Insert(`INSERT INTO run_log VALUES (NULL, ?1, ?1, ?2, ?3)`, now, version.String(), string(encoded))
+		f.storeDenied(b, settings.Deny)
 	})
 	return past, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -203,19 +204,19 @@ func TestARunThatMayReachOtherNodesDatesNoArrivalByAnEarlierCrawl(t *testing.T) 
 		Settings
 		swept roster.Time
 	}{
-		{Settings{SkipLeaves: true}, 0},
-		{Settings{SkipLeaves: true}, 0}, // as the run before, which made no crawl
-		{Settings{UDP: true}, 0},
+		{Settings{Settings: engine.Settings{SkipLeaves: true}}, 0},
+		{Settings{Settings: engine.Settings{SkipLeaves: true}}, 0}, // as the run before, which made no crawl
+		{Settings{Settings: engine.Settings{UDP: true}}, 0},
 		{Settings{Bootstrap: []string{"example.org:6346"}}, 0},
-		{Settings{Allow: private}, 0},
-		{Settings{Full: true, Every: time.Hour}, round.Started},
+		{Settings{Settings: engine.Settings{Allow: private}}, 0},
+		{Settings{Settings: engine.Settings{Full: true}, Every: time.Hour}, round.Started},
 	} {
 		past, err := f.Begin(round.Ended+1+roster.Time(i), c.Settings)
 		if err != nil || past.Swept != c.swept {
 			t.Errorf("%+v: swept from %d, %v", c, past.Swept, err)
 		}
 	}
-	if past, err := f.Begin(round.Ended+10, Settings{}, private...); err != nil || past.Swept != 0 {
+	if past, err := f.Begin(round.Ended+10, Settings{Settings: engine.Settings{Deny: private}}); err != nil || past.Swept != 0 {
 		t.Errorf("with a denial, swept from %d, %v", past.Swept, err)
 	}
 }

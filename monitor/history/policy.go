@@ -9,23 +9,19 @@ import (
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 )
 
-// The denied ranges may take megabytes. So only the latest run's settings have
-// them, under the key "deny", and they are no part of [Settings].
-
 // Deny makes these the file's denied ranges.
 func (f *File) Deny(ranges []frontier.Range) error {
-	return f.file.Insist(func(tx *sql.Tx) error { return f.storeDenied(tx, ranges) })
+	return f.file.Fill(func(b *sqlitefile.Batch) { f.storeDenied(b, ranges) })
 }
 
-func (f *File) storeDenied(tx *sql.Tx, ranges []frontier.Range) error {
+// storeDenied keeps the ranges in this run's settings alone, under the key "deny".
+func (f *File) storeDenied(b *sqlitefile.Batch, ranges []frontier.Range) {
 	encoded, _ := json.Marshal(ranges) // it holds nothing that can fail
-	b := newBatch(tx)
-	b.exec(`UPDATE run_log SET settings = json_remove(settings, '$.deny') WHERE json_type(settings, '$.deny') IS NOT NULL`)
+	b.Exec(`UPDATE run_log SET settings = json_remove(settings, '$.deny') WHERE json_type(settings, '$.deny') IS NOT NULL`)
 	if len(ranges) > 0 {
-		b.exec(`UPDATE run_log SET settings = json_set(settings, '$.deny', json(?), '$.deny_digest', ?) WHERE id = ?`,
+		b.Exec(`UPDATE run_log SET settings = json_set(settings, '$.deny', json(?), '$.deny_digest', ?) WHERE id = ?`,
 			string(encoded), digest(ranges), f.run)
 	}
-	return b.err
 }
 
 // Policy is what a file says of the address policy.

@@ -4,28 +4,24 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 )
 
 // Settings are what a run was asked to do. The keys are part of the format.
 type Settings struct {
-	Bootstrap  []string         `json:"bootstrap"`
-	Every      time.Duration    `json:"every_ns"`
-	Probe      time.Duration    `json:"probe_ns"`
-	Timeout    time.Duration    `json:"timeout_ns"`
-	Full       bool             `json:"full"`
-	UDP        bool             `json:"udp"`
-	SkipLeaves bool             `json:"skip_leaves"`
-	Simulated  bool             `json:"simulated,omitempty"`
-	Source     []netip.Addr     `json:"source,omitempty"`
-	Contact    string           `json:"contact,omitempty"`
-	Allow      []frontier.Range `json:"allow"`
-	Inferred   []frontier.Range `json:"inferred,omitzero"`     // see frontier.Rules; nil if the file does not say
-	DenyDigest string           `json:"deny_digest,omitempty"` // of the denied ranges; [File.Begin] sets it
+	engine.Settings // of each crawl
+
+	Bootstrap  []string      `json:"bootstrap"`
+	Every      time.Duration `json:"every_ns"`
+	Probe      time.Duration `json:"probe_ns"`
+	DenyDigest string        `json:"deny_digest,omitempty"` // of the denied ranges; [File.Begin] sets it
+
+	// Unlisted hides the denied ranges from JSON. They may take megabytes, so a file has only the latest run's.
+	Unlisted struct{} `json:"deny,omitzero"`
 }
 
 // digest stands for a list of ranges, which may be too long to keep for each run. That of none is "".

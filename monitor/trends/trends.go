@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/netip"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -55,8 +56,8 @@ func Write(w io.Writer, path string, options Options) error {
 // withoutAddresses names what it keeps, so that a new setting is left out until someone decides.
 func withoutAddresses(s history.Settings) history.Settings {
 	return history.Settings{
-		Every: s.Every, Probe: s.Probe, Timeout: s.Timeout,
-		Full: s.Full, UDP: s.UDP, SkipLeaves: s.SkipLeaves, Simulated: s.Simulated, Contact: s.Contact,
+		Every: s.Every, Probe: s.Probe,
+		Settings: engine.Settings{Timeout: s.Timeout, Full: s.Full, UDP: s.UDP, SkipLeaves: s.SkipLeaves, Simulated: s.Simulated, Contact: s.Contact},
 	}
 }
 

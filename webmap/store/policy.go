@@ -66,14 +66,12 @@ func (s *Store) SetPolicy(policy Policy) (widened bool, err error) {
 	for r := range was {
 		widened = widened || r.kind == Deny && !is[r]
 	}
-	err = s.file.Transact(func(tx *sql.Tx) error {
-		w := writer{tx: tx, prepared: map[string]*sql.Stmt{}}
-		w.exec(`DELETE FROM policy`)
+	err = s.file.Fill(func(b *sqlitefile.Batch) {
+		b.Exec(`DELETE FROM policy`)
 		for r := range is {
-			w.exec(`INSERT INTO policy VALUES (?, ?)`, r.kind, r.addresses.String())
+			b.Exec(`INSERT INTO policy VALUES (?, ?)`, r.kind, r.addresses.String())
 			widened = widened || r.kind != Deny && !was[r]
 		}
-		return w.err
 	})
 	return widened, err
 }

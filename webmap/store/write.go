@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"time"
 
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
@@ -50,21 +49,16 @@ type Result struct {
 
 // Save writes a batch.
 func (s *Store) Save(batch Batch) error {
-	run := s.run
-	err := s.file.Transact(func(tx *sql.Tx) error {
-		w := writer{tx: tx, prepared: map[string]*sql.Stmt{}}
+	var run int64
+	err := s.file.Fill(func(b *sqlitefile.Batch) {
 		for _, e := range batch.Entries {
-			w.exec(`INSERT INTO domains (name, start, found) VALUES (?, ?, ?)
+			b.Exec(`INSERT INTO domains (name, start, found) VALUES (?, ?, ?)
 				ON CONFLICT DO UPDATE SET start = excluded.start`, e.Domain, list(e.Start), stamp(e.Time))
 		}
 		for _, r := range batch.Results {
-			w.result(r)
+			putResult(b, r)
 		}
-		if w.err != nil {
-			return w.err
-		}
-		return tx.QueryRow(`REPLACE INTO runs VALUES (nullif(?, 0), ?, ?, ?) RETURNING id`,
-			run, stamp(s.started), time.Since(s.started).Seconds(), batch.Ending).Scan(&run)
+		run = b.Insert(`REPLACE INTO runs VALUES (nullif(?, 0), ?, ?, ?)`, s.run, stamp(s.started), time.Since(s.started).Seconds(), batch.Ending)
 	})
 	if err == nil {
 		s.run = run
@@ -72,34 +66,18 @@ func (s *Store) Save(batch Batch) error {
 	return err
 }
 
-// writer prepares each statement once, and keeps its first error.
-type writer struct {
-	tx       *sql.Tx
-	prepared map[string]*sql.Stmt // closed with tx
-	err      error
-}
-
-func (w *writer) exec(query string, args ...any) {
-	if w.err == nil && w.prepared[query] == nil {
-		w.prepared[query], w.err = w.tx.Prepare(query)
-	}
-	if w.err == nil {
-		_, w.err = w.prepared[query].Exec(args...)
-	}
-}
-
-func (w *writer) result(r Result) {
+func putResult(b *sqlitefile.Batch, r Result) {
 	s, at := r.Summary, stamp(r.Time)
-	w.exec(`UPDATE domains SET scanned = ?, status = ?, detail = ?, pages = ? WHERE name = ?`, at, s.Status, s.Detail, s.Pages, s.Domain)
-	w.exec(`INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)`, s.Domain, at, s.Status, s.Pages, r.Scan.New, r.Scan.Known, r.Scan.Stage)
+	b.Exec(`UPDATE domains SET scanned = ?, status = ?, detail = ?, pages = ? WHERE name = ?`, at, s.Status, s.Detail, s.Pages, s.Domain)
+	b.Exec(`INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)`, s.Domain, at, s.Status, s.Pages, r.Scan.New, r.Scan.Known, r.Scan.Stage)
 	if s.Status != webmap.Indexed { // a site that is down says nothing of its links
 		return
 	}
 	if s.Conclusive() {
-		w.exec(`UPDATE links SET count = 0 WHERE source = ?`, s.Domain)
+		b.Exec(`UPDATE links SET count = 0 WHERE source = ?`, s.Domain)
 	}
 	for _, link := range s.Links {
-		w.exec(`INSERT INTO links VALUES (?, ?, ?, ?, ?)
+		b.Exec(`INSERT INTO links VALUES (?, ?, ?, ?, ?)
 			ON CONFLICT DO UPDATE SET count = excluded.count, last_seen = excluded.last_seen`, s.Domain, link.Domain, link.Count, at, at)
 	}
 }
