@@ -1,9 +1,9 @@
-# The release that every later commit stays compatible with.
-RELEASE := f4e5902
+# The latest release, whose manual still holds; and the first, whose files still open.
+RELEASE := 7c62bde
+FIRST := f4e5902
 
 LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
-APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 # These packages start no goroutine, and their tests are long.
 UNRACED := frontier gnutella node icmptrain/tally monitor/history \
 	monitor/trends internal/platforms internal/render/page webmap/report
@@ -13,10 +13,9 @@ RACED_TOGETHER = $(filter-out $(RACED_ALONE) $(addprefix $(MODULE)/,$(UNRACED)),
 
 MODULE := github.com/netcrawl/netcrawl
 # Go ignores a folder whose name begins with a dot, so ./... leaves this one out.
-OLD := .compat/$(RELEASE)
 CURRENT := .compat/netcrawl
 
-.PHONY: build current cross dist test race lint lint-version faults compat compat-api compat-run demo targets performance spark
+.PHONY: build current cross dist test race lint lint-version faults compat demo targets performance spark
 
 build:
 	CGO_ENABLED=0 go build -o netcrawl .
@@ -58,28 +57,16 @@ lint-version:
 faults: current
 	NETCRAWL="$(CURDIR)/$(CURRENT)" go test -count=1 -parallel 3 -v ./internal/faults
 
-compat: compat-api compat-run
+compat: .compat/$(FIRST)/netcrawl .compat/$(RELEASE)/netcrawl current
+	NETCRAWL_FIRST="$(CURDIR)/.compat/$(FIRST)" NETCRAWL_RELEASE="$(CURDIR)/.compat/$(RELEASE)" \
+		NETCRAWL_CURRENT="$(CURDIR)/$(CURRENT)" go test -count=1 ./internal/compat
 
-# apidiff exits with 0 whatever it finds, so its output decides.
-compat-api: $(OLD)/api
-	$(APIDIFF) -m -incompatible $(OLD)/api $(MODULE) >.compat/breaks 2>.compat/log || { cat .compat/log >&2; exit 1; }
-	@if grep . .compat/breaks; then echo "these changes break programs written for $(RELEASE)" >&2; exit 1; fi
-
-compat-run: $(OLD)/netcrawl current
-	NETCRAWL_RELEASE="$(CURDIR)/$(OLD)/netcrawl" NETCRAWL_CURRENT="$(CURDIR)/$(CURRENT)" go test -count=1 ./internal/compat
-
-$(OLD)/api: | $(OLD)
-	cd $(OLD) && $(APIDIFF) -m -w api $(MODULE)
-
-$(OLD)/netcrawl: | $(OLD)
-	go -C $(OLD) build -buildvcs=false -o netcrawl .
-
-$(OLD):
-	@git cat-file -e '$(RELEASE)^{commit}' || \
-		{ echo "commit $(RELEASE) is not in this checkout's history; use a full clone, or run: git fetch --unshallow" >&2; exit 1; }
-	mkdir -p $@.part
-	git archive $(RELEASE) | tar -x -C $@.part
-	mv $@.part $@
+.compat/%/netcrawl:
+	@git cat-file -e '$*^{commit}' || \
+		{ echo "commit $* is not in this checkout's history; use a full clone, or run: git fetch --unshallow" >&2; exit 1; }
+	mkdir -p $(@D)
+	git archive $* | tar -x -C $(@D)
+	go -C $(@D) build -buildvcs=false -o netcrawl .
 
 demo:
 	go run . demo

@@ -1,4 +1,4 @@
-// Package compat holds only tests. They run the release's binary beside the
-// current one, to check that its files still open and that the two still talk.
-// "make compat" builds both and runs the tests; without it they skip.
+// Package compat holds only tests. They check that what the latest release's manual
+// shows still works, and that the files of every release still open.
+// "make compat" builds the binaries and runs the tests; without it they skip.
 package compat

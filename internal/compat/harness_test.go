@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -24,11 +25,26 @@ type lab struct {
 
 func newLab(t *testing.T) *lab {
 	t.Helper()
-	l := &lab{T: t, release: os.Getenv("NETCRAWL_RELEASE"), current: os.Getenv("NETCRAWL_CURRENT"), dir: t.TempDir()}
-	if l.release == "" {
+	l := &lab{T: t, release: filepath.Join(latestRelease(), "netcrawl"), current: os.Getenv("NETCRAWL_CURRENT"), dir: t.TempDir()}
+	if l.current == "" {
 		t.Skip("needs the release's binary; run: make compat")
 	}
 	return l
+}
+
+// The folders of the releases, each with its source and its binary.
+func firstRelease() string  { return os.Getenv("NETCRAWL_FIRST") }
+func latestRelease() string { return os.Getenv("NETCRAWL_RELEASE") }
+
+// eachRelease runs a test on each release that wrote a format of its own.
+func eachRelease(t *testing.T, test func(*lab)) {
+	for name, dir := range map[string]string{"first": firstRelease(), "latest": latestRelease()} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.release = filepath.Join(dir, "netcrawl")
+			test(l)
+		})
+	}
 }
 
 func (l *lab) check(err error) {
@@ -98,11 +114,16 @@ func (p *process) wait() error {
 // document is a JSON report. It has no struct, so that no key can be overlooked.
 type document = map[string]any
 
-// report waits for the process to succeed, and returns the JSON that it wrote.
-func (p *process) report() document {
+// output waits for the process to succeed, and returns what it wrote.
+func (p *process) output() []byte {
 	p.lab.Helper()
 	p.lab.check(p.wait())
-	return p.lab.parse(p.stdout.Bytes())
+	return p.stdout.Bytes()
+}
+
+func (p *process) report() document {
+	p.lab.Helper()
+	return p.lab.parse(p.output())
 }
 
 func (l *lab) parse(data []byte) document {
@@ -139,7 +160,7 @@ func (l *lab) wantAll(path string, got, want any) {
 		}
 	default:
 		if got != want {
-			l.Fatalf("%s is %v, want %v", path, got, want)
+			l.Errorf("%s is %v, want %v", path, got, want)
 		}
 	}
 }

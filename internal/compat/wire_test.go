@@ -19,8 +19,8 @@ func bothWays(t *testing.T, test func(l *lab, coordinator, worker string)) {
 	})
 }
 
-// serveNATS starts a server with one worker, and returns its URL.
-func (l *lab) serveNATS(worker string) string {
+// serveNATS starts a server, and returns its URL.
+func (l *lab) serveNATS() string {
 	l.Helper()
 	broker, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: l.TempDir(), NoSigs: true})
 	l.check(err)
@@ -32,31 +32,39 @@ func (l *lab) serveNATS(worker string) string {
 	if !broker.ReadyForConnections(time.Minute) {
 		l.Fatal("the NATS server did not start")
 	}
-	l.start(worker, "worker", "--nats", broker.ClientURL(), "--allow", "loopback")
 	return broker.ClientURL()
 }
 
-func TestCrawlOverNATS(t *testing.T) {
+func (l *lab) startWorker(binary, url string) *process {
+	l.Helper()
+	return l.start(binary, "worker", "--nats", url, "--allow", "loopback")
+}
+
+func TestBothEndsTellOfAnotherVersion(t *testing.T) {
 	bothWays(t, func(l *lab, coordinator, worker string) {
-		l.wantNetwork(l.start(coordinator, "crawl", "--nats", l.serveNATS(worker), "--format", "json", l.serveNetwork()))
+		url := l.serveNATS()
+		crawl := l.start(coordinator, "crawl", "--nats", url, l.serveNetwork())
+		l.startWorker(worker, url).await("passing over a crawl.*version")
+		crawl.await("another release|announcement of version")
 	})
 }
 
-// The simulator's truth names no files, so the release's own crawl stands in for it.
-func TestFullCrawlOverNATS(t *testing.T) {
-	bothWays(t, func(l *lab, coordinator, worker string) {
-		crawl := []string{"crawl", "--keep-files", "--format", "json", l.serveNetwork()}
-		want := l.start(l.release, crawl...).report()
-		got := l.start(coordinator, append(crawl, "--nats", l.serveNATS(worker))...).report()
-		l.wantAll("nodes", got["nodes"], want["nodes"])
-	})
-}
+func TestCrawlResumesOverTheStreamThatTheReleaseLeft(t *testing.T) {
+	l := newLab(t)
+	url := l.serveNATS()
+	crawl := []string{"crawl", "--nats", url, "--db", "crawl.db", "--format", "json"}
+	l.startWorker(l.release, url) // and it is never upgraded
+	killed := l.start(l.release, append(crawl, "--rate", "10", "--verbose", l.serveNetwork())...)
+	for !l.hasStoredAVisit() {
+		killed.await("visited")
+	}
+	l.check(killed.Process.Kill())
+	_ = killed.wait()
 
-func TestWebMapOverNATS(t *testing.T) {
-	bothWays(t, func(l *lab, coordinator, worker string) {
-		web := l.serveWeb()
-		l.wantWeb(l.startMap(coordinator, "map", "--nats", l.serveNATS(worker), web.Start()), web)
-	})
+	l.startWorker(l.current, url)
+	resumed := l.start(l.current, append(crawl, "--resume", "--rate", "0")...)
+	resumed.await("another release of netcrawl left the stream")
+	l.wantNetwork(resumed)
 }
 
 func TestWebMapOverMTIWP(t *testing.T) {
