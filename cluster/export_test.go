@@ -40,12 +40,12 @@ type unroutedVisit struct {
 	lost   bool // the present exchange
 }
 
-// Next puts a datagram that no node answers in place of each exchange, since a connect cannot fail on loopback.
+// Next puts a datagram too large to send in place of each exchange, since a connect cannot fail on loopback.
 func (v *unroutedVisit) Next(left time.Duration) (node.Exchange, bool) {
 	e, more := v.Visit.Next(left)
 	v.lost = e.Route != node.SameTCP && v.broken()
 	if v.lost {
-		e = node.Exchange{Route: node.Datagram, Request: []byte{0}, Patience: time.Millisecond, Checkpoint: e.Checkpoint}
+		e = node.Exchange{Route: node.Datagram, Request: make([]byte, 1<<16), Checkpoint: e.Checkpoint}
 	}
 	return e, more
 }
