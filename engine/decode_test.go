@@ -1,79 +1,81 @@
 package engine
 
 import (
-	"encoding/binary"
 	"io"
-	"net/netip"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
-	"github.com/netcrawl/netcrawl/gnutella"
+	"github.com/netcrawl/netcrawl/internal/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// untroubled is a crawl with a sound path and no backlog.
-type untroubled struct{ Path }
+const longList = 500 << 10
 
-func (untroubled) Waiting(node.Limit, int) {}
-func (untroubled) Backlog() node.Limit     { return "" }
-
-func (untroubled) Grace(netip.AddrPort, time.Time, time.Time, time.Time) (time.Duration, bool) {
-	return 0, true
-}
-
-func browsing(timeout time.Duration) *Visit {
-	plan := &Plan{Path: untroubled{}, Crawler: gnutella.NewCrawler("test/1", true), Timeout: timeout}
-	v := plan.Visit(netip.AddrPort{}, &node.Result{Outcome: node.Crawled}, time.Now())
+// streaming returns a visit that is taken up at a streamed exchange.
+func streaming(p *Pacer) *Visit {
+	v := p.Begin(Job{Addr: someNode(), Known: &node.Result{Addr: someNode(), Checkpoint: "1"}}, time.Now())
 	v.Advance(time.Now())
 	return &v
 }
 
-// longList returns a reply whose files take about 500 KiB.
-func longList() io.Reader {
-	result := "\x00\x00\x00\x00\x07\x00\x00\x00" + strings.Repeat("n", 1000) + "\x00\x00"
-	payload := string([]byte{100, 10: 0}) + strings.Repeat(result, 100) + strings.Repeat("i", 16)
-	header := binary.LittleEndian.AppendUint32([]byte{16: 0x81, 18: 0}, uint32(len(payload)))
-	return strings.NewReader("HTTP/1.1 200 OK\r\nContent-Type: application/x-gnutella-packets\r\n\r\n" + strings.Repeat(string(header)+payload, 5))
+func listOf(size int) io.Reader { return strings.NewReader(strings.Repeat("x", size) + ".") }
+
+func streamingPacer() (*Pacer, *list) {
+	queue := newList()
+	return newPacer(queue, enginetest.Script{{}, {Streamed: true, Checkpoint: "1"}}), queue
 }
 
 func TestListWaitsForMemoryWithItsClockStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budgets := NewBudgets(t.Context(), untroubled{})
+		p, queue := streamingPacer()
+		budgets := NewBudgets(t.Context(), p)
 		budgets.lists.limit = 100 << 10
-		first, second := browsing(time.Second), browsing(time.Second)
-		first.DecodeWithin(budgets, longList())
-		time.AfterFunc(time.Hour, func() { first.Interrupt(time.Now()) })
-		second.DecodeWithin(budgets, longList())
-		second.Interrupt(time.Now())
-		r := second.Result()
-		if r.Share.Outcome != node.ListWhole || len(r.Share.Files) != 500 || r.Excused != time.Hour || budgets.lists.held != 0 {
-			t.Errorf("%v with %d files, after %v; %d bytes are still held", r.Share.Outcome, len(r.Share.Files), r.Excused, budgets.lists.held)
+		first, second := streaming(p), streaming(p)
+		first.Decode(budgets, listOf(longList))
+		time.AfterFunc(time.Hour, first.recycle)
+		second.Decode(budgets, listOf(longList))
+		heard, excused := second.machine.Result().Agent, second.excused
+		second.Finish(time.Now())
+		if len(heard) != longList+1 || excused != time.Hour || budgets.lists.held != 0 {
+			t.Errorf("%d bytes after %v; %d bytes are still held", len(heard), excused, budgets.lists.held)
+		}
+		if got := queue.results[someNode()].ListMemory; got < longList-ownListMemory {
+			t.Errorf("the result is said to take %d bytes", got)
 		}
 	})
 }
 
 func TestListThatIsReadAgainIsCountedAgain(t *testing.T) {
-	budgets := NewBudgets(t.Context(), untroubled{})
-	first := browsing(time.Minute)
-	first.DecodeWithin(budgets, longList())
+	p, _ := streamingPacer()
+	budgets := NewBudgets(t.Context(), p)
+	first := streaming(p)
+	first.Decode(budgets, listOf(longList))
 	held := budgets.lists.held
-	first.Interrupt(time.Now())
+	first.Finish(time.Now())
 
-	spoiled := *first.Result()
-	spoiled.Share = &node.Share{Outcome: node.ListInterrupted}
-	again := first.plan.Visit(spoiled.Addr, &spoiled, time.Now())
-	again.Advance(time.Now())
-	again.DecodeWithin(budgets, longList())
+	streaming(p).Decode(budgets, listOf(longList))
 	if held == 0 || budgets.lists.held != held {
 		t.Errorf("the list held %d bytes at first, and %d when read again", held, budgets.lists.held)
 	}
 }
 
+func TestAStreamThatBreaksCanBeTakenUpAtItsStart(t *testing.T) {
+	p, _ := streamingPacer()
+	v := streaming(p)
+	v.Decode(NewBudgets(t.Context(), p), io.MultiReader(strings.NewReader("half"), iotest.ErrReader(syscall.ECONNRESET)))
+	if s := v.setback; s == nil || s.outcome != node.Reset || s.known.Checkpoint != "1" || s.known.Agent != "" {
+		t.Errorf("the setback is %+v", s)
+	}
+}
+
 func TestTimeGainedByWaitingLastsWhileTheNodeSends(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		v := browsing(time.Minute)
+		p, _ := streamingPacer()
+		v := streaming(p)
 		patience := time.Until(v.Deadline)
 		lull := patience / lullsInPatience
 		expect := func(when string, left time.Duration) {

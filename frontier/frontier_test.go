@@ -33,10 +33,9 @@ func randomAddr(r *rand.Rand) netip.AddrPort {
 
 // model is a slow and obvious frontier.
 type model struct {
-	config  Config
-	nodes   map[netip.AddrPort]*modelNode
-	active  []netip.AddrPort
-	dropped int
+	config Config
+	nodes  map[netip.AddrPort]*modelNode
+	active []netip.AddrPort
 }
 
 type modelNode struct {
@@ -47,7 +46,6 @@ type modelNode struct {
 func (m *model) add(addr netip.AddrPort, role node.Role) {
 	if m.nodes[addr] == nil {
 		if m.config.MaxNodes > 0 && len(m.nodes) == m.config.MaxNodes {
-			m.dropped++
 			return
 		}
 		m.nodes[addr] = new(modelNode)
@@ -134,19 +132,15 @@ func TestFrontierAgreesWithItsModel(t *testing.T) {
 			case op < 6 || len(m.active) == 0:
 				addr, ok := f.Next()
 				m.checkNext(t, addr, ok)
-			case r.IntN(4) == 0:
-				addr := m.endOne(r)
-				f.Requeue(addr)
-				m.nodes[addr].taken = false
 			default:
 				addr := m.endOne(r)
 				if id, ok := f.Done(addr, r.IntN(2) == 0); !ok || index.Addr(id) != addr {
 					t.Fatalf("seed %d: Done(%v) = %v, %v", seed, addr, id, ok)
 				}
 			}
-			got := [...]int{index.Len(), f.Waiting(), f.Active(), f.Dropped()}
-			if want := [...]int{len(m.nodes), len(m.waiting()), len(m.active), m.dropped}; got != want {
-				t.Fatalf("seed %d: known, waiting, active, dropped = %v, want %v", seed, got, want)
+			got := [...]int{index.Len(), f.Waiting(), f.Active()}
+			if want := [...]int{len(m.nodes), len(m.waiting()), len(m.active)}; got != want {
+				t.Fatalf("seed %d: known, waiting, active = %v, want %v", seed, got, want)
 			}
 		}
 		for addr, n := range m.nodes {
@@ -182,11 +176,8 @@ func TestNamesKeepToTheCapAndNoNodeIsVisitedTwice(t *testing.T) {
 				continue
 			}
 			f.Add(nil, []netip.AddrPort{randomAddr(r)}, node.Role(r.IntN(3)))
-			if addr := m.endOne(r); r.IntN(4) == 0 {
-				f.Requeue(addr)
-			} else {
-				_, visited[addr] = f.Done(addr, addr.Port()%2 == 0)
-			}
+			addr := m.endOne(r)
+			_, visited[addr] = f.Done(addr, addr.Port()%2 == 0)
 		}
 		for id := range node.ID(index.Len()) {
 			if addr := index.Addr(id); addr.Addr().IsLoopback() && !visited[addr] {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -47,14 +48,14 @@ func TestCapturedListsReadTheSameHoweverTheyArrive(t *testing.T) {
 			data, want := capture(t, c.name+".bin"), sharedBy(t, c.owner)
 			agent := map[string]string{"gtkg": gtkg, "lime": lime}[c.name[:4]]
 			check := func(how string, r io.Reader) {
-				v := browse(r)
+				v := browsed(r)
 				got := v.Result().Share
 				if got.Outcome != c.outcome || got.Code != c.code || len(got.Files) != c.files ||
 					!slices.Equal(listing(got.Files), want) || v.Result().Agent != agent {
 					t.Fatalf("%s: %v, code %d, agent %q, files %q", how, got.Outcome, got.Code, v.Result().Agent, listing(got.Files))
 				}
-				if pings := c.toClose || c.outcome != node.ListWhole; pings != (v.Step() == Ping) {
-					t.Fatalf("%s: step %d", how, v.Step())
+				if pings := c.toClose || c.outcome != node.ListWhole; pings != (v.step == ping) {
+					t.Fatalf("%s: step %d", how, v.step)
 				}
 			}
 			for how, pieces := range deliveries(data) {
@@ -64,7 +65,7 @@ func TestCapturedListsReadTheSameHoweverTheyArrive(t *testing.T) {
 				check("trailing data", connection(io.EOF, data, hit(1, "extra")))
 				check("reset at once", connection(syscall.ECONNRESET, data))
 				check("left open", connection(os.ErrDeadlineExceeded, data))
-			} else if got := browse(connection(io.EOF, data, []byte("junk"))).Result().Share; got.Outcome != node.ListCut || len(got.Files) != c.files {
+			} else if got := browsed(connection(io.EOF, data, []byte("junk"))).Result().Share; got.Outcome != node.ListCut || len(got.Files) != c.files {
 				t.Errorf("trailing data: %v, %d files", got.Outcome, len(got.Files))
 			}
 		})
@@ -93,13 +94,13 @@ func framings(body []byte) map[string][]byte {
 
 func TestCutListIsNeverTakenForWhole(t *testing.T) {
 	check := func(name string, data []byte, files int) {
-		if got := browse(bytes.NewReader(data)).Result().Share; got.Outcome != node.ListWhole || len(got.Files) != files {
+		if got := browsed(bytes.NewReader(data)).Result().Share; got.Outcome != node.ListWhole || len(got.Files) != files {
 			t.Errorf("%s uncut: %v, %d files", name, got.Outcome, len(got.Files))
 		}
 		body := bytes.Index(data, []byte("\r\n\r\n")) + 4
 		for i := range offsets(data) {
-			v := browse(bytes.NewReader(data[:i]))
-			if v.Step() == Ping {
+			v := browsed(bytes.NewReader(data[:i]))
+			if v.step == ping {
 				answerPing(v, files)
 			}
 			got, want := v.Result().Share, node.ListCut
@@ -134,7 +135,7 @@ func TestConnectionsEndNamesAPartialList(t *testing.T) {
 		for name, data := range framings(hit(2, "a")) {
 			body := bytes.Index(data, []byte("\r\n\r\n")) + 4
 			for i := range data {
-				got := browse(connection(end, data[:i])).Result().Share
+				got := browsed(connection(end, data[:i])).Result().Share
 				proven := strings.HasPrefix(name, "deflate") && got.Outcome == node.ListWhole && len(got.Files) == 2
 				if got.Outcome != want[min(i/body, 1)] && !proven {
 					t.Fatalf("%s, %v at %d of %d: %v", name, end, i, len(data), got.Outcome)
@@ -165,7 +166,7 @@ func TestOddRepliesAreNamed(t *testing.T) {
 		"bad checksum":           {listHead + "Content-Encoding: deflate\r\n\r\n" + string(badSum), node.ListCorrupt, 1},
 		"empty, called deflated": {listHead + "Content-Encoding: deflate\r\nContent-Length: 0\r\n\r\n", node.ListWhole, 0},
 		"empty, called gzipped":  {listHead + "Content-Encoding: gzip\r\nContent-Length: 0\r\n\r\n", node.ListWhole, 0},
-		"other messages":         {listHead + "\r\n" + string(Farewell()) + one + one, node.ListWhole, 2},
+		"other messages":         {listHead + "\r\n" + string(farewell()) + one + one, node.ListWhole, 2},
 		"255 results":            {listHead + "\r\n" + string(hit(255, "a")), node.ListWhole, 255},
 		"body length too great":  {listHead + "Content-Length: 999999999999\r\n\r\n" + one, node.ListCut, 1},
 		"body length too small":  {listHead + "Content-Length: 30\r\n\r\n" + one, node.ListCut, 0},
@@ -176,7 +177,7 @@ func TestOddRepliesAreNamed(t *testing.T) {
 		"message length great":   {listHead + "\r\n" + one + lying(1000), node.ListCut, 1},
 		"message length small":   {listHead + "\r\n" + one + lying(30), node.ListCorrupt, 1},
 	} {
-		if got := browse(strings.NewReader(c.reply)).Result().Share; got.Outcome != c.want || len(got.Files) != c.files {
+		if got := browsed(strings.NewReader(c.reply)).Result().Share; got.Outcome != c.want || len(got.Files) != c.files {
 			t.Errorf("%s: %v with %d files, want %v with %d", name, got.Outcome, len(got.Files), c.want, c.files)
 		}
 	}
@@ -197,7 +198,7 @@ func TestEndlessRepliesEndAtALimit(t *testing.T) {
 		"no files":    {listHead + "\r\n", filler, node.ListTooLarge, 0, maxListBytes},
 	} {
 		tail := &endless{pattern: c.pattern}
-		got := browse(io.MultiReader(strings.NewReader(c.head), tail)).Result().Share
+		got := browsed(io.MultiReader(strings.NewReader(c.head), tail)).Result().Share
 		if got.Outcome != c.want || len(got.Files) != c.files || tail.read > c.most+8192 {
 			t.Errorf("%s: %v with %d files, after %d bytes", name, got.Outcome, len(got.Files), tail.read)
 		}
@@ -207,7 +208,7 @@ func TestEndlessRepliesEndAtALimit(t *testing.T) {
 func TestDecompressionBombEndsAtTheLimit(t *testing.T) {
 	member := gzipped(appendMessage(nil, messageID{}, typePing, 1, make([]byte, maxPayload)))
 	bomb := &endless{pattern: member}
-	got := browse(io.MultiReader(strings.NewReader(listHead+"Content-Encoding: gzip\r\n\r\n"), bomb)).Result().Share
+	got := browsed(io.MultiReader(strings.NewReader(listHead+"Content-Encoding: gzip\r\n\r\n"), bomb)).Result().Share
 	if members := bomb.read / len(member); got.Outcome != node.ListTooLarge || members > maxListBytes/maxPayload+1 {
 		t.Errorf("%v after %d members", got.Outcome, members)
 	}
@@ -221,18 +222,32 @@ func TestMeterIsToldTheCostAndCanEndAList(t *testing.T) {
 		"files":          {hit(100, strings.Repeat("n", 976)), false}, // about 100 KiB
 		"empty messages": {bytes.Repeat(appendMessage(nil, messageID{}, typePing, 1, nil), 4000), true},
 	} {
-		v := browsing(NewCrawler("test/1", true))
-		var costs []Cost
-		v.DecodeMetered(strings.NewReader(listHead+"\r\n"+strings.Repeat(string(test.message), 20)), func(cost Cost) error {
+		v := browsing(newProtocol(true))
+		var costs []node.Cost
+		list := strings.NewReader(listHead + "\r\n" + strings.Repeat(string(test.message), 20))
+		err := v.Decode(stream{Reader: list, spend: func(cost node.Cost) error {
 			costs = append(costs, cost)
 			if len(costs) == 10 {
 				return os.ErrDeadlineExceeded
 			}
 			return nil
-		})
+		}})
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("%s: Decode returned %v", name, err)
+		}
 		share, last := v.Result().Share, costs[len(costs)-1]
 		if share.Outcome != node.ListTimeout || len(costs) != 10 || last.Wasteful != test.wasteful || last.Memory/1024 != int64(len(share.Files)) {
 			t.Errorf("%s: %v with %d files, after %v", name, share.Outcome, len(share.Files), costs)
+		}
+	}
+}
+
+func TestANodeThatWeKeptWaitingIsNotBlamedForItsCutList(t *testing.T) {
+	for starved, want := range map[bool]node.ShareOutcome{false: node.ListCut, true: node.ListLocalLimit} {
+		v := browsing(newProtocol(true))
+		_ = v.Decode(stream{connection(syscall.ECONNRESET, []byte(listHead+"\r\n"), hit(2, "a")), spendFreely, starved})
+		if got := v.Result().Share.Outcome; got != want {
+			t.Errorf("starved is %v: got %v", starved, got)
 		}
 	}
 }
@@ -248,9 +263,9 @@ func TestOnlyAReplyThatSaysSomethingIsWorthDecoding(t *testing.T) {
 		"SSH-2.0\r\n":                          true,
 		strings.Repeat("x", maxGathered):       true,
 	} {
-		v := browsing(NewCrawler("test/1", true))
-		if got := v.Gather([]byte(reply)); got != want || v.Pending() != len(reply) {
-			t.Errorf("%.80q: ready is %v, with %d bytes kept", reply, got, v.Pending())
+		v := browsing(newProtocol(true))
+		if got := v.take([]byte(reply)); got != want || len(v.pending) != len(reply) {
+			t.Errorf("%.80q: ready is %v, with %d bytes kept", reply, got, len(v.pending))
 		}
 	}
 }
@@ -258,13 +273,13 @@ func TestOnlyAReplyThatSaysSomethingIsWorthDecoding(t *testing.T) {
 func FuzzFileList(f *testing.F) {
 	seed(f, "*-browse*.bin")
 	f.Fuzz(func(t *testing.T, data []byte) {
-		v := browse(bytes.NewReader(data))
+		v := browsed(bytes.NewReader(data))
 		got := v.Result().Share
 		if got.Outcome.Status() > node.SharePartial && len(got.Files) > 0 || v.Result().Outcome != node.Crawled {
 			t.Errorf("%v and %v, with %d files", v.Result().Outcome, got.Outcome, len(got.Files))
 		}
-		if v.Fail(io.EOF, true); v.Step() != Done {
-			t.Errorf("step %d", v.Step())
+		if v.Fail(io.EOF, true); v.step != done {
+			t.Errorf("step %d", v.step)
 		}
 	})
 }
@@ -274,7 +289,7 @@ func BenchmarkFileList(b *testing.B) {
 	b.ReportAllocs()
 	files := 0
 	for b.Loop() {
-		files += len(readFileList(bytes.NewReader(data), nil).Files)
+		files += len(readFileList(unlimited(bytes.NewReader(data))).Files)
 	}
 	b.ReportMetric(float64(files)/b.Elapsed().Seconds(), "files/s")
 }

@@ -1,10 +1,9 @@
 package gnutella
 
 import (
-	"syscall"
 	"testing"
 
-	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/engine"
 )
 
 func TestACheckTakesOnlyThePongToItself(t *testing.T) {
@@ -18,26 +17,11 @@ func TestACheckTakesOnlyThePongToItself(t *testing.T) {
 }
 
 func TestAVisitCanLeaveOutItsPing(t *testing.T) {
-	for skip, want := range map[bool]Step{false: Ping, true: Done} {
-		v := browsing(NewCrawler("test", true).SkippingPings(skip))
+	for skip, want := range map[bool]step{false: ping, true: done} {
+		v := browsing(New("test/1", engine.Settings{Full: true, SkipPings: skip}))
 		v.Fail(errMalformed, true)
-		if v.Step() != want {
-			t.Errorf("skipping pings is %v: step %v, want %v", skip, v.Step(), want)
-		}
-	}
-}
-
-func TestAResumedVisitRepeatsAPingThatFailed(t *testing.T) {
-	crawler := NewCrawler("test", true)
-	for _, outcome := range []node.ShareOutcome{node.BrowseDisabled, node.ListCut, node.ListWhole} {
-		v := Visit{crawler: crawler, step: Ping, result: node.Result{Share: &node.Share{Outcome: outcome}}}
-		v.Fail(syscall.ENETUNREACH, true)
-		if got := v.Result().Share.PingFailure; got != node.NetworkUnreachable {
-			t.Errorf("%v: the ping ended as %v", outcome, got)
-		}
-		again := crawler.Resume(*v.Result())
-		if again.Step() != Ping || again.Result().Share.PingFailure != 0 {
-			t.Errorf("%v: resumed at step %v, with %+v", outcome, again.Step(), again.Result().Share)
+		if v.step != want {
+			t.Errorf("skipping pings is %v: step %v, want %v", skip, v.step, want)
 		}
 	}
 }

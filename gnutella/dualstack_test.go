@@ -26,7 +26,7 @@ func TestCapturedDualStackRepliesAreOneServent(t *testing.T) {
 	}
 	servents := node.NewServents(index)
 	for file, addr := range map[string]string{"v4": dualFour, "v6": dualSix} {
-		r := greet(addr, capture(t, "gtkg-crawl-dual-over-"+file+".bin")).Result()
+		r := greeted(addr, capture(t, "gtkg-crawl-dual-over-"+file+".bin")).Result()
 		if r.Outcome != node.Crawled || r.Agent != gtkg || r.LiveSince.String() != "2024-05-10T11:48:56Z" ||
 			!slices.Equal(r.Peers, addrs("203.0.113.13:6346", "203.0.113.12:6347", "203.0.113.31:6348")) ||
 			!slices.Equal(r.Leaves, addrs("203.0.113.21:6346", l2, "203.0.113.32:6349")) {
@@ -60,7 +60,7 @@ func TestCapturedDualStackBrowsesListTheSameFile(t *testing.T) {
 	const guid = "afd03102d40ec8b9cd5d97f209cb4458"
 	for _, file := range []string{"v4", "v6"} {
 		reply := capture(t, "gtkg-browse-dual-over-"+file+".bin")
-		share := browse(bytes.NewReader(reply)).Result().Share
+		share := browsed(bytes.NewReader(reply)).Result().Share
 		if share.Outcome != node.ListWhole || !slices.Equal(listing(share.Files), []string{"common-l4.mp3\t4096"}) {
 			t.Errorf("%s: got %+v", file, share)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -14,7 +15,9 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -115,40 +118,79 @@ func (e *endless) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// greet runs a minimal visit over pieces. As an engine does, it overwrites its
+func newProtocol(full bool) *Protocol { return New("test/1", engine.Settings{Full: full}) }
+
+func (p *Protocol) begin(addr netip.AddrPort) *visit { return p.Visit(addr, "").(*visit) }
+
+// take is Receive, less its reply.
+func (v *visit) take(p []byte) (ended bool) {
+	_, ended = v.Receive(p)
+	return ended
+}
+
+func (v *visit) exchange() node.Exchange {
+	e, _ := v.Next(time.Minute)
+	return e
+}
+
+func (v *visit) request() []byte { return v.exchange().Request }
+
+// read has the visit decode r, if its exchange is streamed.
+func (v *visit) read(r io.Reader) {
+	if v.exchange().Streamed {
+		_ = v.Decode(stream{Reader: r, spend: spendFreely})
+	}
+}
+
+// stream implements node.Stream.
+type stream struct {
+	io.Reader
+	spend   func(node.Cost) error
+	starved bool
+}
+
+func (s stream) Spend(cost node.Cost) error { return s.spend(cost) }
+func (s stream) Starved() bool              { return s.starved }
+
+func spendFreely(node.Cost) error { return nil }
+
+func unlimited(r io.Reader) *wireReader {
+	return &wireReader{r: r, left: math.MaxInt64, spend: spendFreely}
+}
+
+// greeted runs a minimal visit over pieces. As an engine does, it overwrites its
 // read buffer after each call.
-func greet(addr string, pieces ...[]byte) *Visit {
-	v := NewCrawler("test/1", false).Visit(netip.MustParseAddrPort(addr))
-	var scratch scratch
+func greeted(addr string, pieces ...[]byte) *visit {
+	v := newProtocol(false).begin(netip.MustParseAddrPort(addr))
 	for i, piece := range pieces {
 		buffer := slices.Clone(piece)
-		ended := v.Receive(buffer, &scratch)
+		ended := v.take(buffer)
 		clear(buffer)
 		if ended {
-			v.Decode(connection(io.EOF, pieces[i+1:]...))
+			v.read(connection(io.EOF, pieces[i+1:]...))
 			break
 		}
 	}
-	return &v
+	return v
 }
 
-// browsing returns a visit that has reached Browse.
-func browsing(c *Crawler) *Visit {
-	v := c.Visit(netip.MustParseAddrPort(self))
-	v.Receive([]byte(okLine+"Peers:\r\n\r\n"), new(scratch))
-	return &v
+// browsing returns a visit that has reached browse.
+func browsing(c *Protocol) *visit {
+	v := c.begin(netip.MustParseAddrPort(self))
+	v.take([]byte(okLine + "Peers:\r\n\r\n"))
+	return v
 }
 
-// browse returns a visit whose browse request was answered by r.
-func browse(r io.Reader) *Visit {
-	v := browsing(NewCrawler("test/1", true))
-	v.Decode(r)
+// browsed returns a visit whose browse request was answered by r.
+func browsed(r io.Reader) *visit {
+	v := browsing(newProtocol(true))
+	v.read(r)
 	return v
 }
 
 // answerPing answers the visit's ping with a file count.
-func answerPing(v *Visit, files int) {
-	v.Receive(pongMessage(messageID(v.Request()), self, files, nil), nil)
+func answerPing(v *visit, files int) {
+	v.take(pongMessage(messageID(v.request()), self, files), nil)
 }
 
 func pongMessage(id messageID, addr string, files int, ggep []byte) []byte {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -68,14 +69,14 @@ func checkReply(t *testing.T, data []byte, want node.Result) {
 		want.Transport = node.TCP
 	}
 	for how, pieces := range deliveries(data) {
-		v := greet(self, pieces...)
+		v := greeted(self, pieces...)
 		got := *v.Result()
 		forgetFirstBytes(&got)
 		for _, list := range [][]netip.AddrPort{got.Peers, got.Leaves, got.Hints, want.Peers, want.Leaves, want.Hints} {
 			slices.SortFunc(list, netip.AddrPort.Compare)
 		}
-		if v.Step() != Done || !reflect.DeepEqual(got, want) {
-			t.Fatalf("%s: step %d\n got %+v\nwant %+v", how, v.Step(), got, want)
+		if v.step != done || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s: step %d\n got %+v\nwant %+v", how, v.step, got, want)
 		}
 	}
 }
@@ -136,7 +137,7 @@ func TestStatusLineAndListsDecideTheOutcome(t *testing.T) {
 }
 
 func TestAnotherProtocolIsNamedAtItsFirstByte(t *testing.T) {
-	if got := greet(self, []byte("S")).Result().Outcome; got != node.NotGnutella {
+	if got := greeted(self, []byte("S")).Result().Outcome; got != node.NotGnutella {
 		t.Errorf("got %v", got)
 	}
 }
@@ -150,7 +151,7 @@ func TestAgentIsValidTextOfBoundedLength(t *testing.T) {
 		strings.Repeat("x", 5000):     strings.Repeat("x", maxAgent),
 		strings.Repeat("日", 100):      strings.Repeat("日", maxAgent/3) + "\uFFFD",
 	} {
-		if got := greet(self, []byte(okLine+"user-agent: "+value+"\r\n\r\n")).Result(); got.Agent != want || got.Outcome != node.Crawled {
+		if got := greeted(self, []byte(okLine+"user-agent: "+value+"\r\n\r\n")).Result(); got.Agent != want || got.Outcome != node.Crawled {
 			t.Errorf("%q gave %q, %v", value, got.Agent, got.Outcome)
 		}
 	}
@@ -167,7 +168,7 @@ func TestRememberedAgentsAreBounded(t *testing.T) {
 
 func TestAtMostAThousandAddressesAreTakenLinksFirst(t *testing.T) {
 	all := manyAddrs(5000)
-	got := greet(self, fmt.Appendf(nil, "%sX-Try: %s\r\nLeaves: %s\r\nPeers: %s\r\n\r\n",
+	got := greeted(self, fmt.Appendf(nil, "%sX-Try: %s\r\nLeaves: %s\r\nPeers: %s\r\n\r\n",
 		okLine, u1, strings.Join(all, ","), strings.Join(all[:400], ","))).Result()
 	if !slices.Equal(got.Peers, addrs(all[:400]...)) || !slices.Equal(got.Leaves, addrs(all[400:1000]...)) || got.Hints != nil {
 		t.Errorf("%d peers, %d leaves, %d hints", len(got.Peers), len(got.Leaves), len(got.Hints))
@@ -178,7 +179,7 @@ func TestReplyMayFillTheSizeLimitAndNoMore(t *testing.T) {
 	for size, want := range map[int]node.Outcome{maxReply: node.Crawled, maxReply + 1: node.TooLarge} {
 		data := []byte(okLine + strings.Repeat("x", size-len(okLine)-4) + "\r\n\r\nmore")
 		for _, piece := range []int{1, 1000, len(data)} {
-			if got := greet(self, slices.Collect(slices.Chunk(data, piece))...).Result().Outcome; got != want {
+			if got := greeted(self, slices.Collect(slices.Chunk(data, piece))...).Result().Outcome; got != want {
 				t.Errorf("%d bytes in pieces of %d: %v, want %v", size, piece, got, want)
 			}
 		}
@@ -198,7 +199,7 @@ func checkAgainstTextproto(t *testing.T, headers string) bool {
 			return false
 		}
 	}
-	got := greet(self, []byte(okLine+headers)).Result()
+	got := greeted(self, []byte(okLine+headers)).Result()
 	seen := map[netip.AddrPort]bool{got.Addr: true}
 	peers, leaves := slowAddrs(seen, want["Peers"]...), slowAddrs(seen, want["Leaves"]...)
 	hints := slowAddrs(seen, append(want["X-Try"], want["X-Try-Ultrapeers"]...)...)
@@ -241,14 +242,14 @@ func FuzzHeaders(f *testing.F) {
 func FuzzGreeting(f *testing.F) {
 	seed(f, "*-[cs245]*.bin")
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, trickled := greet(self, data).Result(), greet(self, slices.Collect(slices.Chunk(data, 1))...).Result()
+		got, trickled := greeted(self, data).Result(), greeted(self, slices.Collect(slices.Chunk(data, 1))...).Result()
 		forgetFirstBytes(got)
 		forgetFirstBytes(trickled)
 		late := strings.EqualFold(got.Remarks.Get().Detail, "Wrong Protocol") // whose headers count only if they have come
 		if !late && !reflect.DeepEqual(got, trickled) {
 			t.Fatalf("whole %+v\nbyte by byte %+v", got, trickled)
 		}
-		kept := receive(NewCrawler("test/1", false).KeepingHeaders(true), string(data)).Result().Remarks.Get()
+		kept := receive(New("test/1", engine.Settings{KeepHeaders: true}), string(data)).Result().Remarks.Get()
 		if text := got.Agent + kept.Detail + string(kept.Headers); !utf8.ValidString(text) {
 			t.Errorf("agent, detail and headers are %q", text)
 		}
@@ -264,12 +265,13 @@ func thirtyAddresses() []byte {
 // minimalVisit returns a function that makes one whole visit, as an engine would.
 func minimalVisit(tb testing.TB, reply []byte) func() {
 	tb.Helper()
-	c, addr, scratch := NewCrawler("test/1", false), netip.MustParseAddrPort(self), new(scratch)
+	c, addr := newProtocol(false), netip.MustParseAddrPort(self)
 	return func() {
-		v := c.Visit(addr)
-		if !bytes.HasPrefix(v.Request(), []byte("GNUTELLA")) || !v.Receive(reply, scratch) || v.Step() != Done {
+		v := c.begin(addr)
+		if !bytes.HasPrefix(v.request(), []byte("GNUTELLA")) || !v.take(reply) || v.step != done {
 			tb.Fatal("the visit did not end")
 		}
+		v.Recycle()
 	}
 }
 
@@ -286,17 +288,18 @@ func TestMinimalVisitAllocatesNothing(t *testing.T) {
 }
 
 func TestAnEndlessReplyLeavesNoGarbage(t *testing.T) {
-	c, scratch := NewCrawler("test", false), new(scratch)
+	c := newProtocol(false)
 	headers := bytes.Repeat([]byte("X-Padding: more\r\n"), 1000)
 	first := append([]byte(okLine), headers...)
 	allocations := testing.AllocsPerRun(100, func() {
-		v := c.Visit(netip.AddrPort{})
-		for ended := v.Receive(first, scratch); !ended; {
-			ended = v.Receive(headers, scratch)
+		v := c.begin(netip.AddrPort{})
+		for ended := v.take(first); !ended; {
+			ended = v.take(headers)
 		}
 		if v.Result().Outcome != node.TooLarge {
 			t.Fatalf("it ended as %v", v.Result().Outcome)
 		}
+		v.Recycle()
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)
@@ -304,22 +307,22 @@ func TestAnEndlessReplyLeavesNoGarbage(t *testing.T) {
 }
 
 func TestWhatFollowsALongReplyOutlastsItsBuffer(t *testing.T) {
-	c, scratch := NewCrawler("test", false), new(scratch)
+	c := newProtocol(false)
 	const after = "the first messages"
-	greet := func(padding string, size, piece int) *Visit {
+	greeted := func(padding string, size, piece int) *visit {
 		head := okLine + "User-Agent: " + padding + "\r\nX: "
 		stream := head + strings.Repeat(padding, size-len(head)-4) + "\r\n\r\n" + after
-		v := c.Visit(netip.AddrPort{})
-		v.Receive([]byte(stream[:piece]), scratch)
-		v.Receive([]byte(stream[piece:]), scratch)
-		return &v
+		v := c.begin(netip.AddrPort{})
+		v.take([]byte(stream[:piece]))
+		v.take([]byte(stream[piece:]))
+		return v
 	}
-	for _, size := range []int{UsualReply, UsualReply + 1, maxReply - len(after)/2, maxReply} {
-		for _, piece := range []int{1, UsualReply - 1, size - 1} {
-			v := greet("a", size, piece)
-			greet("b", size, piece)
-			if v.Step() != Listen || string(v.pending) != after || v.Result().Agent != "a" {
-				t.Errorf("%d bytes, cut at %d: step %d, agent %q, then %.30q", size, piece, v.Step(), v.Result().Agent, v.pending)
+	for _, size := range []int{engine.OwnReply, engine.OwnReply + 1, maxReply - len(after)/2, maxReply} {
+		for _, piece := range []int{1, engine.OwnReply - 1, size - 1} {
+			v := greeted("a", size, piece)
+			greeted("b", size, piece)
+			if v.step != listen || string(v.pending) != after || v.Result().Agent != "a" {
+				t.Errorf("%d bytes, cut at %d: step %d, agent %q, then %.30q", size, piece, v.step, v.Result().Agent, v.pending)
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func TestFlushedPongsAreReadWhileTheStreamIsOpen(t *testing.T) {
 	for _, level := range []int{zlib.NoCompression, zlib.BestSpeed, zlib.BestCompression} {
 		var stream bytes.Buffer
 		w, _ := zlib.NewWriterLevel(&stream, level)
-		for _, m := range [][]byte{pongMessage(messageID{}, u1, 0, nil), pongMessage(messageID{}, u2, 0, nil), Farewell()} {
+		for _, m := range [][]byte{pongMessage(messageID{}, u1, 0, nil), pongMessage(messageID{}, u2, 0, nil), farewell()} {
 			_, _ = w.Write(m)
 			_ = w.Flush()
 		}

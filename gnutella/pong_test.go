@@ -19,7 +19,7 @@ func describeStream(t *testing.T, data []byte) (lines []string) {
 	t.Helper()
 	end := replyEnd(data, 0)
 	var r io.Reader = bytes.NewReader(data[end:])
-	if new(Crawler).parseReply(data, end, new(node.Result), new(scratch)).deflate {
+	if new(scratch).parseReply(data, end, new(node.Result), false).deflate {
 		var err error
 		if r, err = zlib.NewReader(r); err != nil {
 			t.Fatal(err)
@@ -62,8 +62,8 @@ func TestCapturedStreamsGiveTheirPongsAsHints(t *testing.T) {
 			}
 			for _, trailing := range []string{"", "\xff\xffjunk"} {
 				for how, pieces := range deliveries(append(data, trailing...)) {
-					v := greet(c.addr, pieces...)
-					if got := v.Result(); v.Step() != Done || got.Outcome != node.Crawled || got.Peers != nil || !slices.Equal(got.Hints, addrs(c.hints...)) {
+					v := greeted(c.addr, pieces...)
+					if got := v.Result(); v.step != done || got.Outcome != node.Crawled || got.Peers != nil || !slices.Equal(got.Hints, addrs(c.hints...)) {
 						t.Fatalf("%s: %+v among %q", how, got, lines)
 					}
 				}
@@ -83,12 +83,12 @@ func TestListenTakesEachNewAddressUntilBye(t *testing.T) {
 		pongMessage(id, "127.0.0.0:1", 0, nil),
 		pongMessage(id, "127.0.0.0:6350", 0, ggepBlock(0, "6", addrs(l2)[0].Addr().AsSlice())),
 		pongMessage(id, u2, 0, ggepBlock(ggepDeflate, "IPP", append(packed(self, u2, u3), 1, 2))),
-		Farewell(),
+		farewell(),
 		pongMessage(id, l1, 0, nil),
 	)
 	for encoding, body := range map[string][]byte{"identity": stream, "Deflate": deflated(stream)} {
 		for how, pieces := range deliveries(fmt.Appendf(nil, "%sX-Try: %s\r\nContent-Encoding: %s\r\n\r\n%s", okLine, u1, encoding, body)) {
-			if got := greet(self, pieces...).Result().Hints; !slices.Equal(got, addrs(u1, l2, u2, u3)) {
+			if got := greeted(self, pieces...).Result().Hints; !slices.Equal(got, addrs(u1, l2, u2, u3)) {
 				t.Fatalf("%s, %s: %v", encoding, how, got)
 			}
 		}
@@ -122,17 +122,17 @@ func TestCapturedPongsGiveTheCountOnlyWhenWhole(t *testing.T) {
 			t.Errorf("%s is from %v", name, p.addr)
 		}
 		for _, trailing := range []string{"", "junk"} {
-			v := browse(bytes.NewReader(capture(t, "gtkg-browse-403-disabled.bin")))
-			if v.Receive(data, nil) {
+			v := browsed(bytes.NewReader(capture(t, "gtkg-browse-403-disabled.bin")))
+			if v.take(data) {
 				t.Errorf("%s answers another ping, but was taken", name)
 			}
-			answer := slices.Concat(v.Request()[:16], data[16:], []byte(trailing))
+			answer := slices.Concat(v.request()[:16], data[16:], []byte(trailing))
 			for i := range data {
-				if v.Receive(answer[:i], nil) {
+				if v.take(answer[:i]) {
 					t.Fatalf("%s was taken when cut at %d", name, i)
 				}
 			}
-			ended := v.Receive(answer, nil)
+			ended := v.take(answer)
 			if got := v.Result().Share; !ended || got.Outcome != node.BrowseDisabled || !got.HasPongCount || got.PongCount != want.files {
 				t.Errorf("%s: %+v", name, got)
 			}

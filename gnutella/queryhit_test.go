@@ -74,7 +74,7 @@ func TestExtensionsGiveHashAndLargeSize(t *testing.T) {
 }
 
 func TestCapturedHashIsRead(t *testing.T) {
-	first := browse(bytes.NewReader(capture(t, "lime-browse.bin"))).Result().Share.Files[0]
+	first := browsed(bytes.NewReader(capture(t, "lime-browse.bin"))).Result().Share.Files[0]
 	if got := base32.StdEncoding.EncodeToString(first.SHA1[:]); got != "JUFZRXWMWX7H7XJ4A7TT5HG5RQTFHY4E" {
 		t.Errorf("%s has hash %s", first.Name, got)
 	}

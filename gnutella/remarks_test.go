@@ -9,16 +9,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
 func detailed(text string) *node.Remarks { return node.NewRemarks(text, "") }
 
 // receive gives the crawler's visit a reply that arrives at once.
-func receive(c *Crawler, reply string) *Visit {
-	v := c.Visit(netip.MustParseAddrPort(self))
-	v.Receive([]byte(reply), new(scratch))
-	return &v
+func receive(c *Protocol, reply string) *visit {
+	v := c.begin(netip.MustParseAddrPort(self))
+	v.take([]byte(reply))
+	return v
 }
 
 func TestLiveSinceIsReadInAnyZoneOrNotAtAll(t *testing.T) {
@@ -33,7 +34,7 @@ func TestLiveSinceIsReadInAnyZoneOrNotAtAll(t *testing.T) {
 		"yesterday":                       "",
 		"":                                "",
 	} {
-		got := greet(self, []byte(okLine+"Peers:\r\nx-live-since: "+value+"\r\n\r\n")).Result()
+		got := greeted(self, []byte(okLine+"Peers:\r\nx-live-since: "+value+"\r\n\r\n")).Result()
 		if got.LiveSince.String() != want || got.Outcome != node.Crawled {
 			t.Errorf("%q gave %q, %v", value, got.LiveSince, got.Outcome)
 		}
@@ -61,7 +62,7 @@ func TestDetailIsOneBoundedLineOfValidText(t *testing.T) {
 		"\r\nSSH-2.0-OpenSSH_9.2\r\nInvalid SSH identification.": "SSH-2.0-OpenSSH_9.2",
 		"\x15\x03\xff": "\x15\x03\uFFFD",
 	} {
-		if got := greet(self, []byte(reply)).Result().Remarks.Get().Detail; got != want {
+		if got := greeted(self, []byte(reply)).Result().Remarks.Get().Detail; got != want {
 			t.Errorf("%q gave %q", reply, got)
 		}
 	}
@@ -78,8 +79,8 @@ func TestRememberedDetailsAreBounded(t *testing.T) {
 
 func TestHeadersAreKeptOnlyIfAskedFor(t *testing.T) {
 	reply := string(capture(t, "gtkg-503-x-try.bin"))
-	c := NewCrawler("test/1", false)
-	got := receive(c.KeepingHeaders(true), reply).Result().Remarks
+	c := newProtocol(false)
+	got := receive(New("test/1", engine.Settings{KeepHeaders: true}), reply).Result().Remarks
 	headers := maps.Collect(got.Headers.All())
 	if len(headers) != 4 || headers["User-Agent"] != gtkg || headers["Remote-IP"] != "203.0.113.199" ||
 		!strings.Contains(headers["X-Try-Ultrapeers"], ":7212, 203.0.113.211:") || got.Detail != "Too many ultra connections (1 max)" {
@@ -91,25 +92,25 @@ func TestHeadersAreKeptOnlyIfAskedFor(t *testing.T) {
 }
 
 func TestOnlyANodeThatIsFullOrALeafIsBrowsedAfterRefusing(t *testing.T) {
-	for status, want := range map[string]Step{
-		"503 Too many ultra connections (1 max)":  Browse,
-		"503 We're Leaves":                        Browse,
-		"503 Wrong Protocol":                      Browse,
-		"503":                                     Browse,
-		"204 Shielded leaf node (4 peers max)":    Browse,
-		"503 You are BANNED":                      Done,
-		"503 Refused":                             Done,
-		"403 Too frequent crawling":               Done,
-		"403 Gnet connections currently disabled": Done,
-		"409 Vendor code banned here":             Done,
-		"429 Banned for 5m 0s":                    Done,
-		"550 Hostile IP address banned":           Done,
+	for status, want := range map[string]step{
+		"503 Too many ultra connections (1 max)":  browse,
+		"503 We're Leaves":                        browse,
+		"503 Wrong Protocol":                      browse,
+		"503":                                     browse,
+		"204 Shielded leaf node (4 peers max)":    browse,
+		"503 You are BANNED":                      done,
+		"503 Refused":                             done,
+		"403 Too frequent crawling":               done,
+		"403 Gnet connections currently disabled": done,
+		"409 Vendor code banned here":             done,
+		"429 Banned for 5m 0s":                    done,
+		"550 Hostile IP address banned":           done,
 	} {
-		v := receive(NewCrawler("test/1", true), "GNUTELLA/0.6 "+status+"\r\n\r\n")
-		step := v.Step()
-		v.Decode(strings.NewReader(listHead + "Server: named\r\n\r\n" + string(hit(2, "a"))))
+		v := receive(newProtocol(true), "GNUTELLA/0.6 "+status+"\r\n\r\n")
+		step := v.step
+		v.read(strings.NewReader(listHead + "Server: named\r\n\r\n" + string(hit(2, "a"))))
 		r := v.Result()
-		if step != want || r.Outcome.Status() != node.StatusProtocolError || want == Browse && (len(r.Share.Files) != 2 || r.Agent != "named") {
+		if step != want || r.Outcome.Status() != node.StatusProtocolError || want == browse && (len(r.Share.Files) != 2 || r.Agent != "named") {
 			t.Errorf("%s: step %d, %+v", status, step, r)
 		}
 	}
@@ -123,12 +124,12 @@ func TestShareazasLateHeadersAreReadAsFarAsTheyHaveCome(t *testing.T) {
 		if cut >= len(status+agent) {
 			want = "Shareaza 2.7"
 		}
-		v := receive(NewCrawler("test/1", false), reply[:cut])
-		if r := v.Result(); v.Step() != Done || r.Agent != want || r.Outcome != node.Busy || r.Remarks.Detail != "Wrong Protocol" {
+		v := receive(newProtocol(false), reply[:cut])
+		if r := v.Result(); v.step != done || r.Agent != want || r.Outcome != node.Busy || r.Remarks.Detail != "Wrong Protocol" {
 			t.Errorf("%q gave %+v", reply[:cut], r)
 		}
 	}
-	if r := greet(self, []byte("GNUTELLA/0.6 503 Full\r\n\r\n"+agent)).Result(); r.Agent != "" {
+	if r := greeted(self, []byte("GNUTELLA/0.6 503 Full\r\n\r\n"+agent)).Result(); r.Agent != "" {
 		t.Errorf("what follows any other reply gave the agent %q", r.Agent)
 	}
 }

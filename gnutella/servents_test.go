@@ -21,32 +21,32 @@ func mixedServents(n int) *Servents {
 	return NewServents(index)
 }
 
-type reply struct {
+type claim struct {
 	agent         string
 	since         node.UnixTime
 	peers, leaves []node.ID
 }
 
-func (r reply) from(s *Servents, id node.ID) {
+func (r claim) from(s *Servents, id node.ID) {
 	s.Match(id, &node.Result{Agent: r.agent, LiveSince: r.since}, r.peers, r.leaves)
 }
 
 func TestOnlyAWholeAndEqualReplyMakesTwins(t *testing.T) {
-	usual := reply{"a", 1, []node.ID{4, 5}, []node.ID{6}}
+	usual := claim{"a", 1, []node.ID{4, 5}, []node.ID{6}}
 	for name, c := range map[string]struct {
 		first, second reply
 		twins         bool
 	}{
 		"the same":              {usual, usual, true},
-		"in another order":      {usual, reply{"a", 1, []node.ID{5, 4}, []node.ID{6}}, true},
-		"another agent":         {usual, reply{"b", 1, []node.ID{4, 5}, []node.ID{6}}, false},
-		"another start":         {usual, reply{"a", 2, []node.ID{4, 5}, []node.ID{6}}, false},
-		"another peer":          {usual, reply{"a", 1, []node.ID{4, 7}, []node.ID{6}}, false},
-		"a leaf less":           {usual, reply{"a", 1, []node.ID{4, 5}, nil}, false},
-		"a peer that is a leaf": {usual, reply{"a", 1, []node.ID{4}, []node.ID{5, 6}}, false},
-		"no neighbours":         {reply{"a", 1, nil, nil}, reply{"a", 1, nil, nil}, false},
-		"no start":              {reply{"a", 0, []node.ID{4}, nil}, reply{"a", 0, []node.ID{4}, nil}, false},
-		"no agent":              {reply{"", 1, []node.ID{4}, nil}, reply{"", 1, []node.ID{4}, nil}, false},
+		"in another order":      {usual, claim{"a", 1, []node.ID{5, 4}, []node.ID{6}}, true},
+		"another agent":         {usual, claim{"b", 1, []node.ID{4, 5}, []node.ID{6}}, false},
+		"another start":         {usual, claim{"a", 2, []node.ID{4, 5}, []node.ID{6}}, false},
+		"another peer":          {usual, claim{"a", 1, []node.ID{4, 7}, []node.ID{6}}, false},
+		"a leaf less":           {usual, claim{"a", 1, []node.ID{4, 5}, nil}, false},
+		"a peer that is a leaf": {usual, claim{"a", 1, []node.ID{4}, []node.ID{5, 6}}, false},
+		"no neighbours":         {claim{"a", 1, nil, nil}, claim{"a", 1, nil, nil}, false},
+		"no start":              {claim{"a", 0, []node.ID{4}, nil}, claim{"a", 0, []node.ID{4}, nil}, false},
+		"no agent":              {claim{"", 1, []node.ID{4}, nil}, claim{"", 1, []node.ID{4}, nil}, false},
 	} {
 		for first := range node.ID(2) {
 			s, second := mixedServents(8), 1-first
@@ -64,7 +64,7 @@ func TestTwinsAreOneToOneAndOfTwoFamilies(t *testing.T) {
 	for seed := range uint64(50) {
 		s, dice := mixedServents(n), rand.New(rand.NewPCG(seed, 0))
 		for range 2 * n { // so that some answer twice, and differently
-			reply{"a", node.UnixTime(1 + dice.IntN(3)), []node.ID{0}, nil}.from(s, node.ID(dice.IntN(n)))
+			claim{"a", node.UnixTime(1 + dice.IntN(3)), []node.ID{0}, nil}.from(s, node.ID(dice.IntN(n)))
 		}
 		mains := map[node.ID]bool{}
 		for id := range node.ID(n) {

@@ -5,21 +5,26 @@ import (
 	"compress/zlib"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
-func answer(addr string, datagram []byte, scratch *scratch) (*node.Result, bool) {
-	v := NewCrawler("test", false).Visit(netip.MustParseAddrPort(addr))
-	ok := v.Answered(datagram, scratch)
-	return v.Result(), ok && v.Step() == Done
+// answer gives the datagram to a visit that has asked for it, and reports whether that completed the visit.
+func answer(p *Protocol, addr string, datagram []byte) (*node.Result, bool) {
+	v := p.begin(netip.MustParseAddrPort(addr))
+	copy(v.id[:], datagram)
+	return v.Result(), v.take(datagram) && v.step == done
 }
 
+func asking() *Protocol { return New("test/1", engine.Settings{UDP: true}) }
+
 func TestCapturedAnswersGiveAgentAndNeighbours(t *testing.T) {
-	var scratch scratch
+	p := asking()
 	for _, c := range []struct {
 		file, addr, agent string
 		peers, leaves     []netip.AddrPort
@@ -30,11 +35,11 @@ func TestCapturedAnswersGiveAgentAndNeighbours(t *testing.T) {
 		datagram := capture(t, c.file)
 		for cut := range datagram {
 			damaged := slices.Concat(datagram[:19], []byte{byte(max(cut-headerSize, 0)), 0, 0, 0})
-			if _, ok := answer(c.addr, append(damaged, datagram[headerSize:max(cut, headerSize)]...), &scratch); ok {
+			if _, ok := answer(p, c.addr, append(damaged, datagram[headerSize:max(cut, headerSize)]...)); ok {
 				t.Errorf("%s cut at %d was taken", c.file, cut)
 			}
 		}
-		got, ok := answer(c.addr, datagram, &scratch)
+		got, ok := answer(p, c.addr, datagram)
 		if !ok || got.Agent != c.agent || got.Outcome != node.Crawled || got.Transport != node.UDP || got.Role != node.Ultrapeer ||
 			!slices.Equal(got.Peers, c.peers) || !slices.Equal(got.Leaves, c.leaves) {
 			t.Errorf("%s: got %+v", c.file, got)
@@ -54,7 +59,7 @@ func TestAnswerThatLeavesSomethingOutIsLeftToTCP(t *testing.T) {
 		return appendMessage(nil, messageID{}, typeVendor, 1, []byte(crawlerPong+payload))
 	}
 	const entry = "\x0a\x00\x00\x01\xca\x18"
-	if _, ok := answer(self, pong("\x01\x00\x08"+entry+pack("a;b")), new(scratch)); !ok {
+	if _, ok := answer(asking(), self, pong("\x01\x00\x08"+entry+pack("a;b"))); !ok {
 		t.Fatal("a good answer was refused")
 	}
 	for name, datagram := range map[string][]byte{
@@ -65,24 +70,40 @@ func TestAnswerThatLeavesSomethingOutIsLeftToTCP(t *testing.T) {
 		"only some neighbours": pong("\x01\x00\x0c" + entry + pack("a;b")),
 		"a bomb":               pong("\x01\x00\x08" + entry + pack(strings.Repeat("a", 1<<20))),
 	} {
-		if got, ok := answer(self, datagram, new(scratch)); ok || got.Outcome != node.Queued {
+		if got, ok := answer(asking(), self, datagram); ok || got.Outcome != node.Queued {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
 
 func TestQuestionIsRecognisedOnlyByItsWholeID(t *testing.T) {
-	q := NewQuestion(77)
-	request := q.Append(nil)
+	v := asking().begin(netip.MustParseAddrPort(u3))
+	request := v.request()
 	if got := string(request[16:]); got != "\x31\x01\x00\x0b\x00\x00\x00LIME\x05\x00\x01\x00\xff\xff\x08" {
 		t.Errorf("the request ends in %q", got)
 	}
-	if _, _, ok := Answers(request); ok {
+	if v.take(request) {
 		t.Error("an echo is an answer")
 	}
-	got, serial, ok := Answers(append(request[:16], capture(t, "lime-udp-crawl-agents.bin")[16:]...))
-	if !ok || got != q || serial != 77 || got == NewQuestion(77) {
-		t.Errorf("got %v, %d, %v", got, serial, ok)
+	datagram := slices.Concat(request[:16], capture(t, "lime-udp-crawl-agents.bin")[16:])
+	for i := range 16 {
+		other := slices.Clone(datagram)
+		if other[i]++; v.take(other) {
+			t.Fatalf("byte %d of the ID is ignored", i)
+		}
+	}
+	if asking().begin(netip.MustParseAddrPort(u3)).take(datagram) || !v.take(datagram) {
+		t.Error("want the answer taken by its own visit alone")
+	}
+}
+
+func TestANodeThatCannotAnswerByUDPIsGreeted(t *testing.T) {
+	silent := asking().begin(netip.MustParseAddrPort(u3))
+	silent.Fail(os.ErrDeadlineExceeded, true)
+	for _, v := range []*visit{silent, asking().begin(netip.MustParseAddrPort(l2))} {
+		if r := v.Result(); v.step != greet || r.Outcome != node.Queued {
+			t.Errorf("step %d, %+v", v.step, r)
+		}
 	}
 }
 
@@ -107,10 +128,10 @@ func TestLastAgentUndoesTheEscapes(t *testing.T) {
 
 func FuzzAnswered(f *testing.F) {
 	seed(f, "*-udp-crawl-*")
-	var scratch scratch
+	p := asking()
 	f.Fuzz(func(t *testing.T, datagram []byte) {
-		got, ok := answer(self, datagram, &scratch)
-		if _, _, claims := Answers(datagram); ok && (got.Outcome != node.Crawled || len(got.Peers)+len(got.Leaves) > 2*254) || claims && len(datagram) < headerSize {
+		got, ok := answer(p, self, datagram)
+		if ok && (got.Outcome != node.Crawled || len(got.Peers)+len(got.Leaves) > 2*254) {
 			t.Errorf("got %+v", got)
 		}
 	})

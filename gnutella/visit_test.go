@@ -3,6 +3,7 @@ package gnutella
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -19,25 +20,25 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// visitAt returns a full visit that has come to step through all those before it.
-func visitAt(t *testing.T, step Step) *Visit {
+// visitAt returns a full visit that has come to a step through all those from greet on.
+func visitAt(t *testing.T, at step) *visit {
 	t.Helper()
-	v := NewCrawler("test/1", true).Visit(netip.MustParseAddrPort(self))
+	v := newProtocol(true).begin(netip.MustParseAddrPort(self))
 	for i, advance := range []func(){
-		func() { v.Receive([]byte(okLine+"User-Agent: first\r\n\r\n"), new(scratch)) },
-		func() { v.Decode(strings.NewReader("")) },
-		func() { v.Decode(strings.NewReader("HTTP/1.1 403 No\r\nServer: second\r\n\r\n")) },
-		func() { answerPing(&v, 3) },
-	}[:step] {
-		if advance(); v.Step() != Step(i+1) {
-			t.Fatalf("step %d led to %d", i, v.Step())
+		func() { v.take([]byte(okLine + "User-Agent: first\r\n\r\n")) },
+		func() { v.read(strings.NewReader("")) },
+		func() { v.read(strings.NewReader("HTTP/1.1 403 No\r\nServer: second\r\n\r\n")) },
+		func() { answerPing(v, 3) },
+	}[:at-greet] {
+		if advance(); v.step != greet+step(i+1) {
+			t.Fatalf("step %d led to %d", i, v.step)
 		}
 	}
-	return &v
+	return v
 }
 
 func TestVisitThroughEveryStepKeepsWhatEachLearnt(t *testing.T) {
-	got := visitAt(t, Done).Result()
+	got := visitAt(t, done).Result()
 	want := &node.Share{Outcome: node.BrowseDisabled, Code: 403, PongCount: 3, HasPongCount: true}
 	if got.Outcome != node.Crawled || got.Agent != "first" || !reflect.DeepEqual(got.Share, want) {
 		t.Errorf("%+v, %+v", got, got.Share)
@@ -45,19 +46,19 @@ func TestVisitThroughEveryStepKeepsWhatEachLearnt(t *testing.T) {
 }
 
 func TestReplyDecidesWhatFollowsGreet(t *testing.T) {
-	for name, want := range map[string][2]Step{ // minimal, full
-		"gtkg-crawl-ultra":           {Done, Browse},
-		"gtkg-crawl-leaf":            {Done, Browse},
-		"lime-crawl-leaf":            {Done, Browse},
-		"gtkg-200-tls-upgrade-offer": {Listen, Listen},
-		"gtkg-204-shielded-leaf":     {Done, Browse},
-		"lime-503-leaf":              {Done, Browse},
-		"lime-browse":                {Done, Done},
+	for name, want := range map[string][2]step{ // minimal, full
+		"gtkg-crawl-ultra":           {done, browse},
+		"gtkg-crawl-leaf":            {done, browse},
+		"lime-crawl-leaf":            {done, browse},
+		"gtkg-200-tls-upgrade-offer": {listen, listen},
+		"gtkg-204-shielded-leaf":     {done, browse},
+		"lime-503-leaf":              {done, browse},
+		"lime-browse":                {done, done},
 	} {
 		for i, full := range []bool{false, true} {
-			v := NewCrawler("test/1", full).Visit(netip.MustParseAddrPort(self))
-			if !v.Receive(capture(t, name+".bin"), new(scratch)) || v.Step() != want[i] || v.Result().Share != nil {
-				t.Errorf("%s, full %v: step %d, want %d", name, full, v.Step(), want[i])
+			v := newProtocol(full).begin(netip.MustParseAddrPort(self))
+			if !v.take(capture(t, name+".bin")) || v.step != want[i] || v.Result().Share != nil {
+				t.Errorf("%s, full %v: step %d, want %d", name, full, v.step, want[i])
 			}
 		}
 	}
@@ -78,48 +79,48 @@ func TestFailEndsThePresentStep(t *testing.T) {
 		{syscall.ECONNRESET, true, node.Reset, node.BrowseClosed},
 		{context.Canceled, true, node.Interrupted, node.BrowseInterrupted},
 	} {
-		for step, next := range map[Step]Step{Greet: Done, Listen: Browse, Browse: Ping, Ping: Done, Done: Done} {
+		for step, next := range map[step]step{greet: done, listen: browse, browse: ping, ping: done, done: done} {
 			v := visitAt(t, step)
 			want := *visitAt(t, step).Result()
 			switch step {
-			case Listen:
+			case listen:
 				if c.greet == node.Interrupted { // or its hints would be lost for good
-					want.Outcome, next = node.Interrupted, Done
+					want.Outcome, next = node.Interrupted, done
 				}
-			case Greet:
-				v.Receive([]byte(okLine+"Peers: "+u1), new(scratch)) // half a reply counts for nothing
+			case greet:
+				v.take([]byte(okLine + "Peers: " + u1)) // half a reply counts for nothing
 				want.Outcome, want.Err = c.greet, c.err
-			case Browse:
+			case browse:
 				want.Share = &node.Share{Outcome: c.browse}
-			case Ping:
-				want.Share.PingFailure = node.Classify(c.err, false)
 			}
-			if v.Fail(c.err, c.connected); v.Step() != next || v.pending != nil || !reflect.DeepEqual(*v.Result(), want) {
-				t.Errorf("%v in step %d: step %d, %+v", c.err, step, v.Step(), v.Result())
+			if v.Fail(c.err, c.connected); v.step != next || v.pending != nil || !reflect.DeepEqual(*v.Result(), want) {
+				t.Errorf("%v in step %d: step %d, %+v", c.err, step, v.step, v.Result())
 			}
 		}
 	}
 }
 
 func TestFailedListenEndsAMinimalVisitAsCrawled(t *testing.T) {
-	v := NewCrawler("test/1", false).Visit(netip.MustParseAddrPort(self))
-	v.Receive([]byte(okLine+"\r\n"), new(scratch))
-	if v.Fail(syscall.EPIPE, true); v.Step() != Done || v.Result().Outcome != node.Crawled {
-		t.Errorf("step %d, %v", v.Step(), v.Result().Outcome)
+	v := newProtocol(false).begin(netip.MustParseAddrPort(self))
+	v.take([]byte(okLine + "\r\n"))
+	if v.Fail(syscall.EPIPE, true); v.step != done || v.Result().Outcome != node.Crawled {
+		t.Errorf("step %d, %v", v.step, v.Result().Outcome)
 	}
 }
 
-func TestInputForAnotherStepChangesNothing(t *testing.T) {
-	for step := range Done + 1 {
-		v := visitAt(t, step)
-		if step != Greet && v.Receive([]byte("stray\r\n\r\n"), new(scratch)) {
-			t.Errorf("stray bytes ended step %d", step)
+func TestStrayBytesEndNoLaterStep(t *testing.T) {
+	for _, at := range []step{listen, ping, done} {
+		v := visitAt(t, at)
+		if v.take([]byte("stray\r\n\r\n")) || v.step != at || !reflect.DeepEqual(v.Result(), visitAt(t, at).Result()) {
+			t.Errorf("step %d became %d, %+v", at, v.step, v.Result())
 		}
-		if step != Listen && step != Browse {
-			v.Decode(strings.NewReader(listHead + "\r\n"))
-		}
-		if v.Step() != step || !reflect.DeepEqual(v.Result(), visitAt(t, step).Result()) {
-			t.Errorf("step %d became %d, %+v", step, v.Step(), v.Result())
+	}
+}
+
+func TestOnlyACrawlerReplyIsConfirmed(t *testing.T) {
+	for name, want := range map[string]string{"gtkg-crawl-ultra": thirdStep, "gtkg-200-tls-upgrade-offer": "", "lime-503-leaf": ""} {
+		if got, _ := visitAt(t, greet).Receive(capture(t, name+".bin")); string(got) != want {
+			t.Errorf("%s: replied %q", name, got)
 		}
 	}
 }
@@ -127,26 +128,26 @@ func TestInputForAnotherStepChangesNothing(t *testing.T) {
 func TestPongSettlesAListThatRanToClose(t *testing.T) {
 	const silent = -1
 	for count, want := range map[int]node.ShareOutcome{silent: node.ListWhole, 0: node.ListWhole, 23: node.ListWhole, 24: node.ListCut} {
-		v := browse(bytes.NewReader(capture(t, "lime-browse.bin")))
+		v := browsed(bytes.NewReader(capture(t, "lime-browse.bin")))
 		if count == silent {
 			v.Fail(os.ErrDeadlineExceeded, true)
 		} else {
 			answerPing(v, count)
 		}
-		if got := v.Result().Share; v.Step() != Done || got.Outcome != want || len(got.Files) != 23 || got.HasPongCount != (want == node.ListCut) {
+		if got := v.Result().Share; v.step != done || got.Outcome != want || len(got.Files) != 23 || got.HasPongCount != (want == node.ListCut) {
 			t.Errorf("count %d: %v, pong count %v", count, got.Outcome, got.HasPongCount)
 		}
 	}
 }
 
 func TestUnfinishedVisitKeepsItsAddressesWhenScratchIsReused(t *testing.T) {
-	c, scratch := NewCrawler("test/1", true), new(scratch)
+	c := newProtocol(true)
 	for _, reply := range []string{"", "Peers: " + u1 + "\r\nLeaves: " + l1 + "\r\nX-Try: " + u2 + "\r\n"} {
-		v, other := c.Visit(netip.AddrPort{}), c.Visit(netip.AddrPort{})
-		v.Receive([]byte(okLine+reply+"X-Try: "+u3+"\r\n\r\n"), scratch)
+		v, other := c.begin(netip.AddrPort{}), c.begin(netip.AddrPort{})
+		v.take([]byte(okLine + reply + "X-Try: " + u3 + "\r\n\r\n"))
 		res := v.Result()
 		want := slices.Concat(res.Peers, res.Leaves, res.Hints)
-		other.Receive(thirtyAddresses(), scratch)
+		other.take(thirtyAddresses())
 		if got := slices.Concat(res.Peers, res.Leaves, res.Hints); len(got) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%v became %v", want, got)
 		}
@@ -155,18 +156,20 @@ func TestUnfinishedVisitKeepsItsAddressesWhenScratchIsReused(t *testing.T) {
 
 func TestPatienceLeavesTimeForLaterSteps(t *testing.T) {
 	const s, ms = time.Second, time.Millisecond
-	for step, want := range map[Step][2]time.Duration{
-		Greet: {30 * s, s}, Listen: {2 * s, 500 * ms}, Browse: {28 * s, 900 * ms}, Ping: {2 * s, s},
+	for step, want := range map[step][2]time.Duration{
+		greet: {30 * s, s}, listen: {2 * s, 500 * ms}, browse: {28 * s, 900 * ms}, ping: {2 * s, s},
 	} {
 		v := visitAt(t, step)
-		if got := [2]time.Duration{v.Patience(30 * s), v.Patience(s)}; got != want {
+		long, _ := v.Next(30 * s)
+		short, _ := v.Next(s)
+		if got := [2]time.Duration{cmp.Or(long.Patience, 30*s), cmp.Or(short.Patience, s)}; got != want {
 			t.Errorf("step %d: %v, want %v", step, got, want)
 		}
 	}
 }
 
 func TestHandshakeRequestIsOneThatLimeWireKnows(t *testing.T) {
-	got := string(visitAt(t, Greet).Request())
+	got := string(visitAt(t, greet).request())
 	if !strings.HasPrefix(got, "GNUTELLA CONNECT/0.6\r\nUser-Agent: test/1\r\n") ||
 		!strings.Contains(got, "\r\nCrawler: 0.1\r\n") || strings.Index(got, "\r\n\r\n") != len(got)-4 {
 		t.Errorf("request is %q", got)
@@ -174,7 +177,7 @@ func TestHandshakeRequestIsOneThatLimeWireKnows(t *testing.T) {
 }
 
 func TestListenFinishesTheHandshakeAndPingsTwice(t *testing.T) {
-	pings, ok := bytes.CutPrefix(visitAt(t, Listen).Request(), []byte(okLine+"\r\n"))
+	pings, ok := bytes.CutPrefix(visitAt(t, listen).request(), []byte(okLine+"\r\n"))
 	if !ok || len(pings) != 2*headerSize {
 		t.Fatalf("request ends %q", pings)
 	}
@@ -197,7 +200,7 @@ func TestBrowseRequestIsOneThatGtkGnutellaAccepts(t *testing.T) {
 }
 
 func TestFarewellIsAByeWithCode200(t *testing.T) {
-	if got := string(Farewell()[16:]); got != "\x02\x01\x00\x11\x00\x00\x00\xc8\x00Crawl finished\x00" {
+	if got := string(farewell()[16:]); got != "\x02\x01\x00\x11\x00\x00\x00\xc8\x00Crawl finished\x00" {
 		t.Errorf("after its ID it is %q", got)
 	}
 }

@@ -30,7 +30,7 @@ func FuzzOnlyTheExactWordsAreRead(f *testing.F) {
 		if role, err := ParseRole(word); err == nil && role.String() != word {
 			t.Errorf("read as %v", role)
 		}
-		if transport, err := ParseTransport(word); err == nil && transport.String() != word {
+		if transport, err := parseTransport(word); err == nil && transport.String() != word {
 			t.Errorf("read as %v", transport)
 		}
 	})

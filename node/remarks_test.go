@@ -64,20 +64,3 @@ func FuzzHeadersSurviveJSON(f *testing.F) {
 		}
 	})
 }
-
-func TestSuspendedResultResumesAsItWas(t *testing.T) {
-	for _, outcome := range []Outcome{Crawled, Busy, Rejected} {
-		r := Result{Outcome: outcome}
-		r.Suspend()
-		r.Suspend()
-		refusal, err := ParseRefusal(r.RefusalWord())
-		if r.Outcome != Interrupted || refusal != r.Refusal || err != nil {
-			t.Errorf("%v was suspended as %+v: %v", outcome, r, err)
-		}
-		r.Resume()
-		r.Resume()
-		if r.Outcome != outcome || r.Refusal != 0 {
-			t.Errorf("%v came back as %+v", outcome, r)
-		}
-	}
-}

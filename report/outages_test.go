@@ -5,22 +5,24 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/netcrawl/netcrawl/node"
 )
 
 func TestOutageThatAWorkerToldTwoRunsOfCountsOnce(t *testing.T) {
 	start := time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)
-	whole := Outage{Start: start, Seconds: 5, Cause: CutOff, Worker: "a"}
-	others := []Outage{
-		{Start: start, Seconds: 1, Cause: CutOff, Worker: "b"},
-		{Start: start, Seconds: 1, Cause: Stalled, Worker: "a"},
-		{Start: start.Add(time.Minute), Seconds: 1, Cause: CutOff, Worker: "a"},
+	whole := node.Outage{Start: start, Seconds: 5, Cause: node.CutOff, Worker: "a"}
+	others := []node.Outage{
+		{Start: start, Seconds: 1, Cause: node.CutOff, Worker: "b"},
+		{Start: start, Seconds: 1, Cause: node.Stalled, Worker: "a"},
+		{Start: start.Add(time.Minute), Seconds: 1, Cause: node.CutOff, Worker: "a"},
 	}
 	part := whole
 	part.Seconds = 2
 	crawl := record(Options{}, sample())
-	crawl.Run.Outages = slices.Concat([]Outage{part}, others, []Outage{whole, part})
+	crawl.Run.Outages = slices.Concat([]node.Outage{part}, others, []node.Outage{whole, part})
 
-	if got, want := crawl.Summary().Outages, append([]Outage{whole}, others...); !slices.Equal(got, want) {
+	if got, want := crawl.Summary().Outages, append([]node.Outage{whole}, others...); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for _, said := range []string{strings.Join(crawl.Notes(), " "), diffOf(t, crawl, crawl, JSON)} {

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,7 +44,7 @@ func reopen(t *testing.T, path string) *Store {
 	return s
 }
 
-func TestVersion1BecomesVersion2AndLosesNothing(t *testing.T) {
+func TestVersion1IsMigratedAndLosesNothing(t *testing.T) {
 	const schema = `SELECT (SELECT user_version FROM pragma_user_version) || group_concat(m.name || '.' || c.name)
 		FROM (SELECT name FROM sqlite_schema ORDER BY name) m, pragma_table_info(m.name) c`
 	path := fixture(t, "")
@@ -52,7 +53,13 @@ func TestVersion1BecomesVersion2AndLosesNothing(t *testing.T) {
 	if after := reportOf(t, path); after != before {
 		t.Errorf("got %s", after)
 	}
-	if got, want := query(t, path, schema), query(t, copyOf(t, "v2.db", ""), schema); got != want {
+	fresh := filepath.Join(t.TempDir(), "new.db")
+	s, err := Open(fresh, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if got, want := query(t, path, schema), query(t, fresh, schema); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -78,11 +85,10 @@ func TestVersion2OpensWhole(t *testing.T) {
 
 func TestEditedVersion2GivesAnErrorThatNamesTheTable(t *testing.T) {
 	for edit, table := range map[string]string{
-		`UPDATE twins SET ipv4 = 99999`:      "twins",
-		`UPDATE twins SET ipv4 = ipv6`:       "twins",
-		`UPDATE visits SET headers = '[1]'`:  "visits",
-		`UPDATE visits SET live_since = -1`:  "visits",
-		`UPDATE visits SET refusal = 'rude'`: "visits",
+		`UPDATE twins SET ipv4 = 99999`:     "twins",
+		`UPDATE twins SET ipv4 = ipv6`:      "twins",
+		`UPDATE visits SET headers = '[1]'`: "visits",
+		`UPDATE visits SET live_since = -1`: "visits",
 	} {
 		if _, err := Read(copyOf(t, "v2.db", edit), report.Options{}); err == nil || !strings.Contains(err.Error(), "table "+table) {
 			t.Errorf("%s: got %v", edit, err)

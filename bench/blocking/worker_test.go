@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
-	"github.com/netcrawl/netcrawl/gnutella"
+	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/internal/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -20,12 +21,9 @@ func TestAnswerThatWaitedForABusyWorkerIsNotLate(t *testing.T) {
 	}
 	defer listener.Close()
 	addr := netip.MustParseAddrPort(listener.Addr().String())
-	for reply, want := range map[string]node.Outcome{"GNUTELLA/0.6 200 OK\r\nPeers:\r\n\r\n": node.Crawled, "GNUTELLA/0.6": node.Timeout} {
+	for reply, want := range map[string]node.Outcome{"whole.": node.Crawled, "half": node.Timeout} {
 		for _, line := range []line{&netLine{ctx: t.Context()}, &threadLine{fd: -1}} {
-			plan := engine.Plan{Path: trusting{}, Crawler: gnutella.NewCrawler("test/1", false), Timeout: time.Minute}
-			w := &worker{pool: &pool{ctx: t.Context()}, line: line, current: plan.Visit(addr, nil, time.Now())}
-			w.scratch.New = func() any { return new(gnutella.Scratch) }
-			w.current.Advance(time.Now())
+			w, result := workerAt(t, line, addr, node.Exchange{})
 			if err := w.dial(); err != nil {
 				t.Fatal(err)
 			}
@@ -35,7 +33,7 @@ func TestAnswerThatWaitedForABusyWorkerIsNotLate(t *testing.T) {
 			w.current.Deadline = time.Now().Add(-time.Second)
 			line.setDeadline(w.current.Deadline)
 			w.receive()
-			if got := w.current.Result().Outcome; got != want {
+			if got := result.Outcome; got != want {
 				t.Errorf("%T: got %v, want %v", line, got, want)
 			}
 			w.hangUp()
@@ -58,30 +56,40 @@ func (*scriptedLine) dial(bool, netip.AddrPort, time.Time) error { return nil }
 func (*scriptedLine) setDeadline(time.Time)                      {}
 func (*scriptedLine) hangUp()                                    {}
 
-func scriptedWorker(t *testing.T, line *scriptedLine, answered *node.Result) *worker {
-	plan := engine.Plan{Path: trusting{}, Crawler: gnutella.NewCrawler("test/1", true), Timeout: time.Minute}
-	w := &worker{pool: &pool{ctx: t.Context()}, line: line, current: plan.Visit(netip.AddrPort{}, answered, time.Now())}
-	w.scratch.New = func() any { return new(gnutella.Scratch) }
+// oneVisit is a protocol whose visit the test can look at.
+type oneVisit struct {
+	node.Protocol
+	visit node.Visit
+}
+
+func (p oneVisit) Visit(netip.AddrPort, node.Checkpoint) node.Visit { return p.visit }
+
+// workerAt returns a worker that is about to make the exchange, and the result of its visit.
+func workerAt(t *testing.T, line line, addr netip.AddrPort, exchange node.Exchange) (*worker, *node.Result) {
+	visit := enginetest.Script{exchange}.Visit(addr, "")
+	pacer := engine.NewPacer(nil, engine.Config{
+		Settings: engine.Settings{Timeout: time.Minute}, Protocol: oneVisit{visit: visit}, Limiter: engine.NewRate(frontier.Limit{}),
+	}, time.Now())
+	w := &worker{pool: &pool{ctx: t.Context()}, line: line, current: pacer.Begin(engine.Job{Addr: addr}, time.Now())}
 	w.current.Advance(time.Now())
-	return w
+	return w, visit.Result()
 }
 
 func TestAWorkerWithoutATurnHoldsNoMoreThanItsOwnShare(t *testing.T) {
 	for _, piece := range []int{21, 1460, 2896, 4096} {
-		endless := strings.NewReader("GNUTELLA/0.6 200 OK\r\nX: " + strings.Repeat("x", 2*engine.OwnReply))
-		w := scriptedWorker(t, &scriptedLine{reply: endless, piece: piece}, nil)
-		if ended := w.receiveUpTo(engine.OwnReply); ended || w.current.Pending() != engine.OwnReply {
-			t.Errorf("in pieces of %d, it holds %d bytes", piece, w.current.Pending())
+		endless := strings.NewReader(strings.Repeat("x", 2*engine.OwnReply))
+		w, _ := workerAt(t, &scriptedLine{reply: endless, piece: piece}, netip.AddrPort{}, node.Exchange{})
+		if ended := w.receiveUpTo(engine.OwnReply); ended || w.current.Received() != engine.OwnReply {
+			t.Errorf("in pieces of %d, it holds %d bytes", piece, w.current.Received())
 		}
 	}
 }
 
-func TestAPingThatCannotBeSentFailsWithTheCause(t *testing.T) {
+func TestADatagramThatCannotBeSentFailsWithTheCause(t *testing.T) {
 	for err, want := range map[error]node.Outcome{syscall.EPERM: node.Prohibited, syscall.ENOBUFS: node.LocalLimit} {
-		refused := &node.Result{Outcome: node.Crawled, Share: &node.Share{Outcome: node.BrowseDisabled}}
-		w := scriptedWorker(t, &scriptedLine{reply: strings.NewReader(""), writeErr: err}, refused)
+		w, result := workerAt(t, &scriptedLine{reply: strings.NewReader(""), writeErr: err}, netip.AddrPort{}, node.Exchange{Route: node.Datagram})
 		w.exchange()
-		if got := w.current.Result().Share.PingFailure; got != want {
+		if got := result.Outcome; got != want {
 			t.Errorf("%v: got %v, want %v", err, got, want)
 		}
 	}
