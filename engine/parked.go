@@ -19,7 +19,9 @@ type Parked struct {
 // Park ends the use of v. It reports false, and does nothing, if the visit knows
 // more than a Parked can hold.
 func (v *Visit) Park() (Parked, bool) {
-	if v.Exchange.Checkpoint == "" || v.Known != nil || v.answered() || v.received > 0 || v.grace > 0 || v.waited > 0 {
+	hasHeard := v.Known != nil || v.answered() || v.received > 0
+	hasOwnDeadline := v.Exchange.Patience > 0 || v.grace > 0 || v.waited > 0
+	if v.Exchange.Checkpoint == "" || hasHeard || hasOwnDeadline {
 		return Parked{}, false
 	}
 	parked := Parked{v.Addr, v.Exchange.Checkpoint, v.began.Sub(v.pacer.start), v.dialled, v.excused}

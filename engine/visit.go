@@ -49,6 +49,7 @@ type Visit struct {
 	memory    int64      // what its streams have taken
 
 	// Of the exchange.
+	first     bool   // the node had not answered before it
 	received  int    // bytes
 	lastReply []byte // that ended it
 	patience  time.Duration
@@ -75,7 +76,11 @@ func (p *Pacer) Begin(job Job, now time.Time) Visit {
 
 // Advance sets up the next exchange. It reports false if there is none.
 func (v *Visit) Advance(now time.Time) (more bool) {
-	if v.answered() {
+	if r := v.machine.Result(); v.first && r.Outcome.Answered() {
+		r.Transport = cmp.Or(r.Transport, transportOf(v.Exchange.Route))
+	}
+	v.first = !v.answered()
+	if !v.first {
 		v.grace, _ = v.pacer.Grace(v.Addr, v.began, v.began, now)
 	}
 	left := v.pacer.Timeout - max(v.spent(now)-v.grace, 0)
@@ -84,6 +89,13 @@ func (v *Visit) Advance(now time.Time) (more bool) {
 	v.Deadline = now.Add(v.patience)
 	v.received, v.lastReply, v.waited = 0, nil, 0
 	return more
+}
+
+func transportOf(route node.Route) node.Transport {
+	if route == node.Datagram {
+		return node.UDP
+	}
+	return node.TCP
 }
 
 func (v *Visit) spent(now time.Time) time.Duration { return max(now.Sub(v.began)-v.excused, 0) }
@@ -151,8 +163,11 @@ func (v *Visit) Received() int { return v.received }
 
 // Fail ends the exchange with an error.
 func (v *Visit) Fail(err error, connected bool) {
+	if v.Exchange.Route == node.Datagram {
+		connected = v.received > 0
+	}
 	if v.setback == nil && v.canResume() {
-		v.setBack(v.machine.Result(), node.Classify(err, connected && v.Exchange.Route != node.Datagram))
+		v.setBack(v.machine.Result(), node.Classify(err, connected))
 	}
 	v.machine.Fail(err, connected)
 }

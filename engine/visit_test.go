@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -179,7 +180,7 @@ func TestEachReplyMayFillMaxReplyAndNoMore(t *testing.T) {
 
 func TestParkingLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		v := begin(nil, node.Exchange{Request: []byte("hello"), Patience: time.Second, Checkpoint: "0"})
+		v := begin(nil, node.Exchange{Request: []byte("hello"), Checkpoint: "0"})
 		v.Dial(time.Now().Add(time.Second))
 		v.Excuse(2 * time.Second)
 		want := v.Visit
@@ -191,6 +192,24 @@ func TestParkingLosesNothing(t *testing.T) {
 	})
 }
 
+func TestAParkedVisitStaysSmall(t *testing.T) {
+	if size := unsafe.Sizeof(Parked{}); size > 72 {
+		t.Errorf("each waiting socket holds %d bytes", size)
+	}
+}
+
+func TestTransportIsThatOfTheFirstAnswer(t *testing.T) {
+	for route, want := range map[node.Route]node.Transport{node.NewTCP: node.TCP, node.Datagram: node.UDP} {
+		v := begin(nil, node.Exchange{Route: route}, node.Exchange{}, node.Exchange{Route: node.Datagram})
+		for range 3 {
+			v.answer(".")
+		}
+		if got := v.machine.Result().Transport; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAVisitThatKnowsSomethingIsNotParked(t *testing.T) {
 	script := []node.Exchange{{Checkpoint: "0"}, {Checkpoint: "1"}}
 	half, answered, waited := begin(nil, script...), begin(nil, script...), begin(nil, script...)
@@ -200,6 +219,7 @@ func TestAVisitThatKnowsSomethingIsNotParked(t *testing.T) {
 	for name, v := range map[string]*trial{
 		"part of a reply": half, "an answer": answered, "a wait": waited,
 		"an earlier result": begin(&node.Result{Checkpoint: "0"}, script...), "no checkpoint": begin(nil, node.Exchange{}),
+		"a patience": begin(nil, node.Exchange{Checkpoint: "0", Patience: time.Second}),
 	} {
 		if _, ok := v.Park(); ok {
 			t.Errorf("a visit was parked with %s", name)

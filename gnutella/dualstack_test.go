@@ -24,7 +24,7 @@ func TestCapturedDualStackRepliesAreOneServent(t *testing.T) {
 		}
 		return ids
 	}
-	servents := node.NewServents(index)
+	servents := NewServents(index)
 	for file, addr := range map[string]string{"v4": dualFour, "v6": dualSix} {
 		r := greeted(addr, capture(t, "gtkg-crawl-dual-over-"+file+".bin")).Result()
 		if r.Outcome != node.Crawled || r.Agent != gtkg || r.LiveSince.String() != "2024-05-10T11:48:56Z" ||
@@ -71,8 +71,8 @@ func TestCapturedDualStackBrowsesListTheSameFile(t *testing.T) {
 }
 
 func TestCapturedAnswerWithMinutesGivesAgentAndNeighbours(t *testing.T) {
-	datagram, scratch := capture(t, "gtkg-udp-crawl-minutes.bin"), new(scratch)
-	got, ok := answer(u2, datagram, scratch)
+	datagram := capture(t, "gtkg-udp-crawl-minutes.bin")
+	got, ok := answer(asking(), u2, datagram)
 	if !ok || got.Agent != gtkg || got.LiveSince != 0 || !slices.Equal(got.Peers, addrs("203.0.113.13:6346", dualFour, "203.0.113.31:6348")) ||
 		!slices.Equal(got.Leaves, addrs("203.0.113.24:7000", "203.0.113.23:6346", "203.0.113.21:6346", "203.0.113.32:6349")) {
 		t.Errorf("got %+v", got)

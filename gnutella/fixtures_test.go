@@ -190,7 +190,7 @@ func browsed(r io.Reader) *visit {
 
 // answerPing answers the visit's ping with a file count.
 func answerPing(v *visit, files int) {
-	v.take(pongMessage(messageID(v.request()), self, files), nil)
+	v.take(pongMessage(messageID(v.request()), self, files, nil))
 }
 
 func pongMessage(id messageID, addr string, files int, ggep []byte) []byte {

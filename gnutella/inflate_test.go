@@ -56,7 +56,7 @@ func TestDamagedListsReadAsWithTheStandardLibrary(t *testing.T) {
 			spoilt[i] ^= 0x55
 			for how, body := range map[string][]byte{"cut": whole[:i], "spoilt": spoilt, "followed": slices.Concat(whole, whole[:i])} {
 				reply := fmt.Appendf(nil, "%sContent-Encoding: %s\r\nContent-Length: %d\r\n\r\n%s", listHead, encoding, len(body), body)
-				got, want := readFileList(bytes.NewReader(reply), nil), standardList(encoding, body)
+				got, want := readFileList(unlimited(bytes.NewReader(reply))), standardList(encoding, body)
 				// Our decoder looks up to two bytes further ahead, so at a cut it may stop that much sooner.
 				for short := 1; short <= 2 && want.Outcome == node.ListCut && len(got.Files) < len(want.Files); short++ {
 					want.Files = standardList(encoding, body[:len(body)-short]).Files

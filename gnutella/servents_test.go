@@ -34,7 +34,7 @@ func (r claim) from(s *Servents, id node.ID) {
 func TestOnlyAWholeAndEqualReplyMakesTwins(t *testing.T) {
 	usual := claim{"a", 1, []node.ID{4, 5}, []node.ID{6}}
 	for name, c := range map[string]struct {
-		first, second reply
+		first, second claim
 		twins         bool
 	}{
 		"the same":              {usual, usual, true},

@@ -72,6 +72,9 @@ func (l *Loop) Send(slot Slot, p []byte) {
 	}
 }
 
+// IsOpen reports whether the slot has a socket.
+func (l *Loop) IsOpen(slot Slot) bool { return l.sockets[slot].state != closed }
+
 // Control calls f with the descriptor of the slot's socket, if it has one, so
 // that f can ask the kernel about it. f must not read, write or close it.
 func (l *Loop) Control(slot Slot, f func(fd int)) {

@@ -97,6 +97,9 @@ func (o Outcome) String() string {
 // Connected reports whether the node accepted a connection or answered.
 func (o Outcome) Connected() bool { return o >= Timeout }
 
+// Answered reports whether the node replied in its protocol, if only to refuse.
+func (o Outcome) Answered() bool { return o >= Busy }
+
 // Classify names the failure of a visit that ended in err, before or after
 // its connection was established. A local shortage is [LocalLimit].
 func Classify(err error, connected bool) Outcome {

@@ -33,6 +33,7 @@ type Visit interface {
 	Receive(p []byte) (reply []byte, ended bool)
 	// Fail ends the exchange with a socket's error, os.ErrDeadlineExceeded,
 	// [ErrTooLarge], or context.Canceled if the crawl is ending. See [Classify].
+	// A datagram exchange counts as connected once something has come.
 	Fail(err error, connected bool)
 	// Result returns what is known so far. Its outcome is [Queued] until the node
 	// has answered, or failed to.
@@ -49,9 +50,9 @@ type Exchange struct {
 	Farewell []byte        // sent if the connection is closed after this exchange
 	Patience time.Duration // by default, all of the time that is left
 
-	// Checkpoint, if set, gives a visit whose first exchange is this one. With it,
-	// a visit takes less memory while it waits for its first byte. And once the
-	// node has answered, trouble on our side costs only the exchanges from here on.
+	// Checkpoint, if set, gives a visit whose first exchange is this one. With it and
+	// no Patience, a visit takes less memory while it waits for its first byte. And once
+	// the node has answered, trouble on our side costs only the exchanges from here on.
 	Checkpoint Checkpoint
 
 	Route    Route
@@ -64,7 +65,7 @@ type Route uint8
 // The routes.
 const (
 	NewTCP  Route = iota
-	SameTCP       // that of the exchange before
+	SameTCP       // that of the exchange before; the exchange fails if it has closed
 	Datagram
 )
 

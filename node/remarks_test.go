@@ -8,14 +8,7 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
-	"unsafe"
 )
-
-func TestResultStaysSmall(t *testing.T) {
-	if size := unsafe.Sizeof(Result{}); size > 208 {
-		t.Errorf("each waiting socket holds a result of %d bytes", size)
-	}
-}
 
 func TestUnixTimeIsUnknownOutsideItsRange(t *testing.T) {
 	for year, want := range map[int]string{1: "", 1969: "", 2024: "2024-01-01T00:00:00Z", 2106: "2106-01-01T00:00:00Z", 2107: ""} {

@@ -18,12 +18,12 @@ const MaxListed = 1000
 type Result struct {
 	Addr      netip.AddrPort
 	Outcome   Outcome
-	Role      Role // as the node itself gave it
-	Transport Transport
-	Code      uint16   // of the handshake's status line; 0 without one
-	LiveSince UnixTime // when the servent says that it started
-	Agent     string   // valid UTF-8, but a stranger's text: escape it before showing it
-	Remarks   *Remarks // nil for most nodes
+	Role      Role      // as the node itself gave it
+	Transport Transport // the engine fills it in, if the protocol does not
+	Code      uint16    // of the handshake's status line; 0 without one
+	LiveSince UnixTime  // when the servent says that it started
+	Agent     string    // valid UTF-8, but a stranger's text: escape it before showing it
+	Remarks   *Remarks  // nil for most nodes
 
 	// Peers and Leaves are the node's links. Hints are addresses that it only
 	// knows of. No address is in the three twice, and Addr is in none.

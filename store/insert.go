@@ -35,7 +35,7 @@ func (j *journal) insert(b *sqlitefile.Batch, u *report.Update) {
 		switch {
 		case v.Share != nil:
 			j.insertShare(b, v)
-		case v.Twin.IsValid(): // whose files are at its other address
+		case j.full: // the visit that this replaces may have had one
 			b.Exec(`DELETE FROM shares WHERE id = ?`, id)
 		}
 	}

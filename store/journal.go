@@ -19,6 +19,7 @@ type journal struct {
 	id             int64
 	start          time.Time
 	earlier        time.Duration // the runs before it
+	full           bool
 	keepFiles      bool
 	outages        []node.Outage // as the file has them
 	earlierOutages int
@@ -31,6 +32,7 @@ type journal struct {
 func (s *Store) Begin(record *report.Crawl) error {
 	run := record.Run.Origin.Latest()
 	s.journal = journal{start: time.Now(), earlier: record.Run.Elapsed, keepFiles: run.Settings.KeepFiles, tally: report.NewFileTally()}
+	s.journal.full = run.Settings.Full
 	s.journal.earlierOutages = len(record.Run.Outages)
 	return s.file.Insist(func(tx *sql.Tx) error {
 		if err := sqlitefile.Each(tx, tallyQuery, scanTally(s.journal.tally)); err != nil {

@@ -86,6 +86,9 @@ func (w *worker) exchange() (connected bool) {
 			v.Fail(err, false)
 			return false
 		}
+	} else if !w.open {
+		v.Fail(io.EOF, true)
+		return false
 	}
 	w.late = 0
 	w.line.setDeadline(v.Deadline)
@@ -175,7 +178,10 @@ func (w *worker) receive() {
 
 func (w *worker) receiveUpTo(size int) (ended bool) {
 	for !ended && w.current.Received() < size {
-		room := min(len(w.buffer), size-w.current.Received())
+		room := len(w.buffer)
+		if w.current.Exchange.Route != node.Datagram { // whose rest would be lost
+			room = min(room, size-w.current.Received())
+		}
 		n, err := w.Read(w.buffer[:room])
 		if err != nil {
 			w.current.Fail(err, true)

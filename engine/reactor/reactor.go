@@ -5,6 +5,7 @@ package reactor
 import (
 	"cmp"
 	"context"
+	"io"
 	"math"
 	"os"
 	"time"
@@ -275,6 +276,9 @@ func (r *reactor) endExchange(slot loop.Slot, now time.Time) {
 		r.leave(slot, parting)
 		v.Finish(now)
 		r.release(slot)
+	case v.Exchange.Route == node.SameTCP && !r.loop.IsOpen(slot):
+		v.phase = receiving
+		r.Failed(slot, io.EOF)
 	case v.Exchange.Route == node.SameTCP:
 		v.phase = receiving
 		r.send(slot, v.Exchange.Request)
