@@ -78,7 +78,7 @@ func TestCapturedAnswerWithMinutesGivesAgentAndNeighbours(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	const counts, entry, entries = headerSize + len(crawlerPong) + 3, 8, 7
-	agents, _ := scratch.inflater.inflate(datagram[counts+entries*entry:])
+	agents, _ := new(inflater).inflate(datagram[counts+entries*entry:])
 	if n := 1 + bytes.Count(agents, []byte(";")) - bytes.Count(agents, []byte(`\;`)); n != 8 {
 		t.Errorf("%d agents in %q", n, agents)
 	}

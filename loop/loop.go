@@ -152,7 +152,7 @@ func (l *Loop) Stop() { l.stopped = true }
 // Close closes every socket, and the loop. It must be called once.
 func (l *Loop) Close() {
 	for slot := range l.sockets {
-		l.Abort(Slot(slot))
+		l.abort(Slot(slot))
 	}
 	for l.open > 0 {
 		l.shed()
@@ -186,7 +186,7 @@ func (l *Loop) Acquire() Slot {
 
 // Release aborts the slot's socket, drops its deadline and frees it.
 func (l *Loop) Release(slot Slot) {
-	l.Abort(slot)
+	l.abort(slot)
 	l.clock.clear(slot)
 	l.free = append(l.free, slot)
 	l.Wake()

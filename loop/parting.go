@@ -29,7 +29,7 @@ const (
 func (l *Loop) AwaitClose(slot Slot) {
 	s := &l.sockets[slot]
 	if s.state != established || s.network == UDP {
-		l.Abort(slot)
+		l.abort(slot)
 		return
 	}
 	d := &l.descriptors[s.fd]

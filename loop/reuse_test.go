@@ -98,7 +98,7 @@ func TestNothingOfAnEarlierPeerReachesTheNext(t *testing.T) {
 			if !strings.HasPrefix(string(p), request) {
 				t.Errorf("%q was answered by %.40q", request, p)
 			}
-			leavings := []func(Slot){l.AwaitClose, l.Shutdown, l.Abort}
+			leavings := []func(Slot){l.AwaitClose, l.Shutdown, l.abort}
 			if strings.HasPrefix(request, "waits") {
 				leavings = leavings[:2]
 			}

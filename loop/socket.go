@@ -46,7 +46,7 @@ const readsPerEvent = 8
 // server speaks first it may be empty: TCP then sends nothing, and UDP an empty
 // datagram. An error, from this or later, wraps a syscall.Errno.
 func (l *Loop) Dial(slot Slot, network Network, addr netip.AddrPort, request []byte) error {
-	l.Abort(slot)
+	l.abort(slot)
 	fd, err := l.connect(network, addr, classOf(network, addr, request))
 	if err != nil {
 		return err
@@ -99,9 +99,9 @@ func (l *Loop) Resume(slot Slot) {
 	}
 }
 
-// Abort closes the slot's socket, if it has one, with a reset. That is one
+// abort closes the slot's socket, if it has one, with a reset. That is one
 // packet where an orderly close is four, but a peer may take it for an error.
-func (l *Loop) Abort(slot Slot) {
+func (l *Loop) abort(slot Slot) {
 	if s := &l.sockets[slot]; s.state != closed {
 		l.recycle(s.fd, true)
 		*s = socket{}
@@ -190,7 +190,7 @@ func (l *Loop) fail(slot Slot, err error) {
 	if errors.Is(err, io.EOF) { // the peer may wait for our own end
 		l.Hangup(slot)
 	} else {
-		l.Abort(slot)
+		l.abort(slot)
 	}
 	l.handler.Failed(slot, err)
 }

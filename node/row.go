@@ -3,8 +3,12 @@ package node
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"time"
 )
+
+// longestTook is the most microseconds that a time.Duration holds.
+const longestTook = math.MaxInt64 / int64(time.Microsecond)
 
 // Row is the one encoding of a result, less its address, its lists and its share.
 // Each name is a column in files, and a key between a cluster's machines.
@@ -55,7 +59,7 @@ func (row *Row) Result() (Result, error) {
 		Role:       role,
 		Transport:  transport,
 		Worker:     row.Worker,
-		Elapsed:    time.Duration(max(row.Took, 0)) * time.Microsecond,
+		Elapsed:    time.Duration(min(max(row.Took, 0), longestTook)) * time.Microsecond,
 		LiveSince:  row.LiveSince,
 		Remarks:    NewRemarks(row.Detail, headers),
 		Checkpoint: row.Checkpoint,

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -106,9 +107,9 @@ func TestDiffWarnsOfOtherSettingsAndOfOutages(t *testing.T) {
 		"only the later had Config.SkipLeaves.":                                     func(r *Run) { r.Origin.Settings.SkipLeaves = true },
 		"only the earlier had Config.Timeout=1s; only the later had Config.Timeout": func(r *Run) { r.Origin.Settings.Timeout *= 2 },
 		"only the later had Config.Source=":                                         func(r *Run) { r.Origin.Settings.Source[4] = netip.IPv6Loopback() },
-		"Config.UDP":                                                                func(r *Run) { r.Origin.Resumed = []Origin{{Settings: Settings{UDP: true}}} },
+		"Config.UDP":                                                                func(r *Run) { r.Origin.Resumed = []Origin{{Settings: engine.Settings{UDP: true}}} },
 		`began at different nodes: a:1, and then \x1b.`:                             func(r *Run) { r.Origin.Bootstrap = []string{"\x1b"} },
-		"later crawl had trouble of its own. The network was out":                   func(r *Run) { r.Outages = []Outage{{Seconds: 9, Cause: CutOff}} },
+		"later crawl had trouble of its own. The network was out":                   func(r *Run) { r.Outages = []node.Outage{{Seconds: 9, Cause: node.CutOff}} },
 		"later crawl failed, so what it lacks is not churn: disk full.":             func(r *Run) { r.Failure = "disk full" },
 		"later crawl did not finish":                                                func(r *Run) { r.Ending = TimeLimit },
 		"0 left; 0 came.\n\n":                                                       func(r *Run) { r.Origin.Bootstrap = nil },
@@ -116,7 +117,7 @@ func TestDiffWarnsOfOtherSettingsAndOfOutages(t *testing.T) {
 	} {
 		before, after := record(Options{}, sample()), record(Options{}, sample())
 		for _, c := range []*Crawl{before, after} {
-			c.Run.Origin = Origin{Bootstrap: []string{"a:1"}, Settings: Settings{Timeout: time.Second, Source: slices.Clone(sources)}}
+			c.Run.Origin = Origin{Bootstrap: []string{"a:1"}, Settings: engine.Settings{Timeout: time.Second, Source: slices.Clone(sources)}}
 		}
 		change(&after.Run)
 		if got := diffOf(t, before, after, Text); !strings.Contains(got, want) {

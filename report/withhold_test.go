@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/render/page/browsertest"
 	"github.com/netcrawl/netcrawl/node"
@@ -20,7 +21,7 @@ func telling(host string) *Crawl {
 	ranges := []frontier.Range{{Kind: frontier.Public}, {Prefix: netip.MustParsePrefix(host + "/32")}}
 	c.Begin(Origin{
 		Started: time.Unix(1e9, 0), Bootstrap: []string{host + ":6346", "seed.test:6346"},
-		Settings: Settings{Source: []netip.Addr{netip.MustParseAddr(host)}, Allow: ranges, Deny: ranges[1:]},
+		Settings: engine.Settings{Source: []netip.Addr{netip.MustParseAddr(host)}, Allow: ranges, Deny: ranges[1:]},
 	})
 	c.Run.Failure = `bootstrap "seed.test:6346": lookup seed.test on [2001:db8::53]:53: no such host`
 	c.Locate(func(netip.Addr) Place { return Place{Hostname: "home.test"} })
@@ -54,7 +55,7 @@ func TestASummaryNamesNoAddress(t *testing.T) {
 
 func TestOnlyAddressesAreWithheld(t *testing.T) {
 	for sentence, want := range map[string]string{
-		"Lost 1.5 s from 2024-05-10 11:48:56 UTC. See Rules.Allow: it helps.": "Lost 1.5 s from 2024-05-10 11:48:56 UTC. See --allow: it helps.",
+		"Lost 1.5 s from 2024-05-10 11:48:56 UTC. See Rules.Allow: it helps.": "Lost 1.5 s from 2024-05-10 11:48:56 UTC. See Rules.Allow: it helps.",
 		`Get "http://cache.test/gwc?a=1": dial lab:80: refused`:               `Get "(withheld)": dial (withheld): refused`,
 		"Try fe80::/10, 2001:db8:1:2:3:4:5:6 or 10.0.0.1.":                    "Try (withheld), (withheld) or (withheld).",
 	} {
