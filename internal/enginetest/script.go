@@ -1,4 +1,4 @@
-// Package enginetest has a small protocol for the tests of engines.
+// Package enginetest has a small protocol, and the cases that every engine must pass on it.
 package enginetest
 
 import (
