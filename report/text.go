@@ -115,7 +115,9 @@ func (o *output) writeTotals(s *Summary) {
 	if s.Servents < s.Discovered {
 		o.printf("; %s (%s with two addresses)", text.Plural(s.Servents, "servent"), text.Count(s.Discovered-s.Servents))
 	}
-	o.printf("; %s", text.Plural(s.Ultrapeers, "ultrapeer"))
+	if s.Run.Settings.Gnutella() {
+		o.printf("; %s", text.Plural(s.Ultrapeers, "ultrapeer"))
+	}
 	if s.Links != nil {
 		o.printf("; %s", text.Plural(*s.Links, "link"))
 	}
