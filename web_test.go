@@ -27,7 +27,7 @@ import (
 
 	nats "github.com/nats-io/nats-server/v2/server"
 
-	"github.com/netcrawl/netcrawl/bench/simweb"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 	"github.com/netcrawl/netcrawl/internal/logtest"
 	"github.com/netcrawl/netcrawl/webmap"
 )

@@ -38,7 +38,7 @@ func read(r io.Reader, name string) ([]Source, error) {
 	case bytes.HasPrefix(start, []byte(sqliteMagic)):
 		return nil, fmt.Errorf("%s holds a database, which can only be read in place and uncompressed; write it as @crawl.db", name)
 	case bytes.HasPrefix(bytes.TrimLeft(start, "[ \t\r\n"), []byte("{")):
-		parse, remedy = readCrawl, "use the JSON of a crawl that was run without --summary"
+		parse, remedy = readCrawl, "use the JSON of a crawl that was run without Options.Summary"
 	}
 	sources, err := parse(text)
 	if err != nil {

@@ -157,7 +157,7 @@ func TestDamagedJSONIsRefusedByLine(t *testing.T) {
 			t.Errorf("%q gave %s, want an error on line %d", list, got, line)
 		}
 	}
-	if got := describeList(`{"summary":{"discovered":1}}`); !strings.Contains(got, "without --summary") {
+	if got := describeList(`{"summary":{"discovered":1}}`); !strings.Contains(got, "without Options.Summary") {
 		t.Errorf("a summary gave %s", got)
 	}
 }

@@ -104,11 +104,11 @@ func (f Finder) explain(err error) error {
 	case isDNS && dns.IsNotFound:
 		return errors.New("no such host; check its spelling")
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %v; try another, or a longer --timeout", f.Timeout)
+		return fmt.Errorf("no answer within %v; try another, or a longer Finder.Timeout", f.Timeout)
 	case errors.Is(err, io.EOF):
 		return errors.New("the cache hung up without an answer; check the URL, or try another")
 	case errors.Is(err, guard.ErrExcluded):
-		return fmt.Errorf("%w; see --allow and --deny", err)
+		return fmt.Errorf("%w; see Rules.Allow and Rules.Deny", err)
 	}
 	return err
 }

@@ -136,7 +136,7 @@ func TestWebCachesGiveTheirHostsOrTheCause(t *testing.T) {
 		"/mute":    "the cache hung up without an answer; check the URL, or try another]",
 		"/page":    "the cache knows no hosts; try another]",
 		"/absent":  "HTTP status 404; check the URL, or try another]",
-		"/inward":  "lab.test is excluded by the address policy; see --allow and --deny]",
+		"/inward":  "lab.test is excluded by the address policy; see Rules.Allow and Rules.Deny]",
 		"/loop":    "stopped after 10 redirects]",
 	} {
 		if got := find(t, newFinder(t, cache.Listener.Addr()), cache.URL+path+"?key=k"); !strings.HasSuffix(got, want) {

@@ -75,7 +75,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return exitFailed
 	}
-	message, code := plainly(err), exitFailed
+	message, code := nameFlags(plainly(err)), exitFailed
 	if misuse.Is(err) { // which quotes what was typed
 		message, code = text.WithoutUserinfo(message), exitUsage
 	}
@@ -95,7 +95,7 @@ func run(ctx context.Context, args []string, e *command.Env) error {
 	parser := kong.Must(&root,
 		kong.Name("netcrawl"), kong.Description(description), kong.Vars{"version": "netcrawl " + version.String()},
 		kong.Writers(e.Stdout, e.Console), kong.Exit(func(int) { answered = true }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.Help(printHelp), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		kong.TypeMapper(reflect.TypeFor[int](), kong.MapperFunc(decodeCount)),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(e))
@@ -124,4 +124,12 @@ func run(ctx context.Context, args []string, e *command.Env) error {
 	e.Log, flush = e.Console.Logger(level)
 	defer flush()
 	return line.Run()
+}
+
+// printHelp shows the flags that a bare command takes, which are those of its default subcommand.
+func printHelp(options kong.HelpOptions, line *kong.Context) error {
+	if c := line.Selected(); c != nil && c.DefaultCmd != nil && len(c.DefaultCmd.Flags) > 0 {
+		line.Path = append(line.Path, &kong.Path{Parent: c, Command: c.DefaultCmd, Flags: c.DefaultCmd.Flags})
+	}
+	return kong.DefaultHelpPrinter(options, line)
 }

@@ -57,7 +57,7 @@ func (*completionCommand) Help() string {
 
 func (c *completionCommand) Run(e *command.Env, line *kong.Context) error {
 	if c.Suggest {
-		addNegatedFlags(line.Model.Node)
+		addImpliedFlags(line.Model.Node)
 		kongplete.Complete(line.Kong)
 		return nil
 	}
@@ -66,8 +66,11 @@ func (c *completionCommand) Run(e *command.Env, line *kong.Context) error {
 	return err
 }
 
-// addNegatedFlags lists forms such as --no-topology, which kongplete does not know, as flags of their own.
-func addNegatedFlags(node *kong.Node) {
+// addImpliedFlags lists the flags that kongplete does not know: a default subcommand's, and forms such as --no-topology.
+func addImpliedFlags(node *kong.Node) {
+	if node.DefaultCmd != nil {
+		node.Flags = append(node.Flags, node.DefaultCmd.Flags...)
+	}
 	for _, flag := range node.Flags {
 		if flag.Tag.Negatable != "" {
 			negated := *flag.Value
@@ -76,6 +79,6 @@ func addNegatedFlags(node *kong.Node) {
 		}
 	}
 	for _, child := range node.Children {
-		addNegatedFlags(child)
+		addImpliedFlags(child)
 	}
 }

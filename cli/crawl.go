@@ -33,7 +33,7 @@ type crawlCommand struct {
 	Retry   bool   `group:"Keeping and watching:" help:"With --resume, also dial again each node that never accepted a connection."`
 	Metrics string `placeholder:"ADDR" group:"Keeping and watching:" help:"Serve Prometheus metrics and pprof on this address, such as 127.0.0.1:9090."`
 
-	Cluster workqueue.StreamFlags `embed:"" group:"Cluster:"`
+	Cluster command.StreamFlags `embed:"" group:"Cluster:"`
 }
 
 func (*crawlCommand) Help() string {

@@ -33,7 +33,9 @@ const (
 const demoDualStack = 4
 
 type demoCommand struct {
-	Network string `arg:"" optional:"" enum:"gnutella,monitor,web" default:"gnutella" help:"Which to show: gnutella (the default), monitor or web."`
+	Gnutella demoGnutellaCommand `cmd:"" default:"1" help:"Crawl a simulated network, in a few seconds and with no set-up (the default)."`
+	Monitor  demoMonitorCommand  `cmd:"" help:"Watch a simulated network whose nodes come and go."`
+	Web      demoWebCommand      `cmd:"" help:"Map a simulated web."`
 
 	Nodes  int         `default:"2000" placeholder:"N" help:"The size of the network (default: ${default})."`
 	Seed   uint64      `default:"1" placeholder:"N" help:"Which network of that size."`
@@ -44,7 +46,26 @@ type demoCommand struct {
 	brief bool // the output is to fit a screen
 }
 
-func (c *demoCommand) Run(ctx context.Context, e *command.Env, line *kong.Context) error {
+// The demos share their parent's flags.
+type (
+	demoGnutellaCommand struct{}
+	demoMonitorCommand  struct{}
+	demoWebCommand      struct{}
+)
+
+func (demoGnutellaCommand) Run(ctx context.Context, e *command.Env, line *kong.Context, c *demoCommand) error {
+	return c.run(ctx, e, line, c.crawl)
+}
+
+func (demoMonitorCommand) Run(ctx context.Context, e *command.Env, line *kong.Context, c *demoCommand) error {
+	return c.run(ctx, e, line, c.monitor)
+}
+
+func (demoWebCommand) Run(ctx context.Context, e *command.Env, line *kong.Context, c *demoCommand) error {
+	return c.run(ctx, e, line, c.mapWeb)
+}
+
+func (c *demoCommand) run(ctx context.Context, e *command.Env, line *kong.Context, demo func(context.Context, *command.Env) error) error {
 	if _, err := os.Stat(c.HTML); err == nil {
 		return fmt.Errorf("%s exists, and was left as it is; name a new file", c.HTML)
 	}
@@ -53,23 +74,17 @@ func (c *demoCommand) Run(ctx context.Context, e *command.Env, line *kong.Contex
 	}
 	c.brief = command.IsTerminal(e.Stdout) && !isGiven(line, "format")
 	if c.HTML == "" && c.DB == "" {
-		return c.run(ctx, e)
+		return demo(ctx, e)
 	}
-	return e.OutliveReader(func() error { return c.run(ctx, e) })
+	return e.OutliveReader(func() error { return demo(ctx, e) })
 }
 
-func (c *demoCommand) run(ctx context.Context, e *command.Env) error {
-	if c.Network == "web" {
-		if c.Output.Format == report.JSONL {
-			return misuse.Errorf("demo web has no --format jsonl; choose text, json or csv")
-		}
-		demo := web.Demo{Domains: c.Nodes, Seed: c.Seed, DB: c.DB, HTML: c.HTML, Format: string(c.Output.Format), Summary: c.Output.Summary, Brief: c.brief}
-		return demo.Run(ctx, e)
+func (c *demoCommand) mapWeb(ctx context.Context, e *command.Env) error {
+	if c.Output.Format == report.JSONL {
+		return misuse.Errorf("demo web has no --format jsonl; choose text, json or csv")
 	}
-	if c.Network == "monitor" {
-		return c.monitor(ctx, e)
-	}
-	return c.crawl(ctx, e)
+	demo := web.Demo{Domains: c.Nodes, Seed: c.Seed, DB: c.DB, HTML: c.HTML, Format: string(c.Output.Format), Summary: c.Output.Summary, Brief: c.brief}
+	return demo.Run(ctx, e)
 }
 
 func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
@@ -78,10 +93,10 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 	if err != nil {
 		return err
 	}
-	network, err := startSimulator(sim.Config{
+	network, err := command.Simulator(sim.Start(sim.Config{
 		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, MaxDelay: demoMaxDelay, DualStack: demoDualStack, Shareaza: true,
 		Now: time.Now(),
-	})
+	}))
 	if err != nil {
 		return err
 	}

@@ -123,7 +123,7 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	config.Reseed = func(ctx context.Context, policy *frontier.Policy, askCaches bool) []crawl.Seed {
 		seeds, failures := newFinder(e, policy, c.Timeout).FindAgain(ctx, sources, askCaches)
 		for _, failure := range failures {
-			e.Log.Warn().Msg(text.Terminal(failure.Error()))
+			e.Log.Warn().Msg(text.Terminal(nameFlags(failure.Error())))
 		}
 		return seeds
 	}
@@ -156,7 +156,7 @@ func runMonitor(ctx context.Context, e *command.Env, path string, config monitor
 		return err
 	}
 	if failure := config.Crawl.NoSeeds; failure != nil && config.File.Seen() != 0 {
-		e.Log.Warn().Msgf("%s; starting from the nodes in %s", text.Terminal(failure.Error()), text.Terminal(path))
+		e.Log.Warn().Msgf("%s; starting from the nodes in %s", text.Terminal(nameFlags(failure.Error())), text.Terminal(path))
 	}
 	if format == report.JSONL {
 		config.Events = e.Stdout

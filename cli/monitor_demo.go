@@ -3,10 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
@@ -31,18 +28,10 @@ const (
 )
 
 func (c *demoCommand) monitor(ctx context.Context, e *command.Env) error {
-	if _, err := os.Stat(c.DB); err == nil {
-		return fmt.Errorf("%s exists, and was left as it is; name a new file", c.DB)
-	}
-	path := c.DB
-	if path == "" {
-		dir, err := os.MkdirTemp("", "netcrawl-demo-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		path = filepath.Join(dir, "demo.db")
-	}
+	return command.WithDemoFile(c.DB, func(path string) error { return c.monitorInto(ctx, e, path) })
+}
+
+func (c *demoCommand) monitorInto(ctx context.Context, e *command.Env, path string) error {
 	if err := c.watchSimulation(ctx, e, path); err != nil {
 		return err
 	}
@@ -69,7 +58,7 @@ func (c *demoCommand) watchSimulation(ctx context.Context, e *command.Env, path 
 	if err != nil {
 		return err
 	}
-	network, err := startSimulator(sim.Config{Nodes: c.Nodes, Seed: c.Seed, Churn: demoSession})
+	network, err := command.Simulator(sim.Start(sim.Config{Nodes: c.Nodes, Seed: c.Seed, Churn: demoSession}))
 	if err != nil {
 		return err
 	}

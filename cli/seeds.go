@@ -15,8 +15,6 @@ import (
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
-const findTimeout = 10 * time.Second // for one name or cache
-
 // parseSources reads the bootstrap arguments of a crawl that writes to db, or to no file if that is "".
 func parseSources(args []string, stdin io.Reader, db string) ([]bootstrap.Source, error) {
 	var sources []bootstrap.Source
@@ -60,11 +58,11 @@ func findSeeds(ctx context.Context, e *command.Env, config *crawl.Config, source
 		if i == 0 && len(seeds) == 0 {
 			config.NoSeeds = failure
 		} else {
-			e.Log.Warn().Msg(text.Terminal(failure.Error()))
+			e.Log.Warn().Msg(text.Terminal(nameFlags(failure.Error())))
 		}
 	}
 }
 
 func newFinder(e *command.Env, policy *frontier.Policy, timeout time.Duration) bootstrap.Finder {
-	return bootstrap.Finder{Network: e.Network, Policy: policy, Agent: e.Agent, Timeout: min(timeout, findTimeout)}
+	return bootstrap.Finder{Network: e.Network, Policy: policy, Agent: e.Agent, Timeout: min(timeout, bootstrap.DefaultTimeout)}
 }

@@ -3,19 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
-	"syscall"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/netcrawl/netcrawl/bench/sim"
-	"github.com/netcrawl/netcrawl/bench/simweb"
 	"github.com/netcrawl/netcrawl/cli/internal/census"
 	"github.com/netcrawl/netcrawl/cli/internal/command"
 	"github.com/netcrawl/netcrawl/cli/internal/web"
@@ -28,8 +21,12 @@ import (
 const truthFile outfile.Kind = `\{"nodes": ?\[\n\{"addr":"127\.|\{"summary": \{[^{]*"seconds": 0,|\{"summary":\{"started":"[^"]*","until"`
 
 type simulateCommand struct {
-	Network string `arg:"" optional:"" enum:"gnutella,web,census" default:"gnutella" help:"Which to simulate: gnutella (the default), web or census."`
+	Gnutella simulateGnutellaCommand `cmd:"" default:"withargs" help:"Serve a simulated Gnutella network on loopback (the default)."`
+	Web      web.SimulateCommand     `cmd:"" help:"Serve a simulated web on loopback."`
+	Census   census.SimulateCommand  `cmd:"" help:"Invent a census, and write it to stdout."`
+}
 
+type simulateGnutellaCommand struct {
 	Profile   *sim.Profile  `placeholder:"NAME" help:"instant: every node answers at once. realistic: slow, and most nodes fail (default: realistic, or instant with --topology)."`
 	Nodes     int           `default:"10000" placeholder:"N" help:"The size of the network (default: ${default})."`
 	Seed      uint64        `default:"1" placeholder:"N" help:"Which network of that size."`
@@ -46,12 +43,10 @@ type simulateCommand struct {
 	Full      bool          `help:"Make --truth that of a full crawl."`
 	Summary   bool          `help:"Leave the node list out of --truth."`
 	Time      time.Duration `placeholder:"D" help:"Stop after this long (default: at Ctrl-C)."`
-	Prefix    string        `placeholder:"CIDR" help:"The addresses that a census probes (default: 198.18.0.0/15)."`
-	Rounds    uint16        `default:"1" placeholder:"N" help:"Make the census a survey of this many rounds, with some outages."`
 }
 
-func (*simulateCommand) Help() string {
-	return `Once the network is up, its bootstrap address is printed on stdout. The web is one HTTP proxy, and prints that and the URL to start from. A census is a file, written to stdout.
+func (*simulateGnutellaCommand) Help() string {
+	return `Once the network is up, its bootstrap address is printed on stdout. The word gnutella may be left out; see also "simulate web" and "simulate census".
 
 Example, in two terminals:
 
@@ -59,15 +54,9 @@ Example, in two terminals:
     netcrawl crawl --timeout 5s --summary 127.1.0.1:6346`
 }
 
-func (c *simulateCommand) Run(ctx context.Context, e *command.Env, line *kong.Context) error {
-	if err := c.checkFlags(line); err != nil {
-		return err
-	}
-	switch c.Network {
-	case "web":
-		return web.Simulate(ctx, e, simweb.Config{Domains: c.Nodes, Seed: c.Seed, Port: c.Port, Delay: c.Delay}, c.Time)
-	case "census":
-		return census.Simulate(ctx, e, c.Prefix, c.Seed, c.Rounds)
+func (c *simulateGnutellaCommand) Run(ctx context.Context, e *command.Env) error {
+	if c.Churn != 0 && c.Full {
+		return misuse.Errorf("with --churn, the truth holds sessions and links, and no files; leave out --full")
 	}
 	network, err := c.start()
 	if err != nil {
@@ -99,25 +88,7 @@ func (c *simulateCommand) Run(ctx context.Context, e *command.Env, line *kong.Co
 	return c.writeTruth(network, time.Now()) // only now is it known how long the network ran
 }
 
-// checkFlags refuses a flag that is for another kind of network.
-func (c *simulateCommand) checkFlags(line *kong.Context) error {
-	own := map[string][]string{
-		"gnutella": {"profile", "nodes", "seed", "topology", "port", "delay", "max-delay", "udp-loss", "dual-stack", "shareaza", "churn", "limits", "truth", "full", "summary", "time"},
-		"web":      {"nodes", "seed", "port", "delay", "time"},
-		"census":   {"prefix", "seed", "rounds"},
-	}[c.Network]
-	for _, step := range line.Path {
-		if flag := step.Flag; flag != nil && slices.Contains(line.Selected().Flags, flag) && !slices.Contains(own, flag.Name) {
-			return misuse.Errorf("simulate %s has no --%s; it takes only --%s", c.Network, flag.Name, strings.Join(own, ", --"))
-		}
-	}
-	if c.Churn != 0 && c.Full {
-		return misuse.Errorf("with --churn, the truth holds sessions and links, and no files; leave out --full")
-	}
-	return nil
-}
-
-func (c *simulateCommand) start() (*sim.Network, error) {
+func (c *simulateGnutellaCommand) start() (*sim.Network, error) {
 	config := sim.Config{
 		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, Port: c.Port,
 		Delay: c.Delay, MaxDelay: c.MaxDelay, UDPLoss: c.UDPLoss, DualStack: c.DualStack, Shareaza: c.Shareaza, Churn: c.Churn,
@@ -134,23 +105,11 @@ func (c *simulateCommand) start() (*sim.Network, error) {
 		config.Profile, config.Topology = sim.Instant, file
 	}
 	config.Profile = *cmp.Or(c.Profile, &config.Profile)
-	return startSimulator(config)
-}
-
-// startSimulator tells a bad configuration from a failure of the system.
-func startSimulator(config sim.Config) (*sim.Network, error) {
-	network, err := sim.Start(config)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%w; choose another --port, or 0 for any", err)
-	}
-	if _, system := errors.AsType[syscall.Errno](err); err != nil && !system {
-		return nil, misuse.Mark(err)
-	}
-	return network, err
+	return command.Simulator(sim.Start(config))
 }
 
 // writeTruth writes the file of --truth, if there is one. Sessions are given up to until.
-func (c *simulateCommand) writeTruth(network *sim.Network, until time.Time) error {
+func (c *simulateGnutellaCommand) writeTruth(network *sim.Network, until time.Time) error {
 	if c.Truth == "" {
 		return nil
 	}

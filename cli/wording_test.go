@@ -11,8 +11,8 @@ import (
 )
 
 func TestTheLibraryNamesNoFlagAndTheCommandNoField(t *testing.T) {
-	flag, field := regexp.MustCompile(`--[a-z]`), regexp.MustCompile(`\b(Config|Options|Rules|Store|report)\.[A-Z]`)
-	for _, folder := range []string{"crawl/internal/advice", "report", "report/*", "report/internal/*", "store"} {
+	flag, field := regexp.MustCompile(`--[a-z]`), regexp.MustCompile(`\b(Config|Finder|Options|Rules|Store|report)\.[A-Z]`)
+	for _, folder := range []string{"crawl/internal/advice", "report", "report/*", "report/internal/*", "store", "bootstrap", "frontier/*"} {
 		paths, _ := filepath.Glob("../" + folder + "/*.go")
 		for _, path := range paths {
 			source, err := os.ReadFile(path)

@@ -27,7 +27,7 @@ type workerCommand struct {
 	Web    web.ReaderFlags     `embed:""`
 	Policy command.PolicyFlags `embed:"" group:"Limits:"`
 	Sender command.SenderFlags `embed:"" group:"Sender:"`
-	NATS   workqueue.Flags     `embed:"" group:"Cluster:"`
+	NATS   command.NATSFlags   `embed:"" group:"Cluster:"`
 }
 
 func (*workerCommand) Help() string {

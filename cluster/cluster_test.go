@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
-	"github.com/netcrawl/netcrawl/bench/simweb"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 )
 
 func (b *broker) crawl(t *testing.T, flags ...string) *process {

@@ -34,7 +34,7 @@ func (b *broker) flakyWorker(t *testing.T, name string, broken bool) *flakyWorke
 	f := new(flakyWorker)
 	f.broken.Store(broken)
 	log := zerolog.New(&f.log).Level(zerolog.InfoLevel)
-	flags := workqueue.Flags{URL: b.ClientURL()}
+	flags := workqueue.Server{URL: b.ClientURL()}
 	conn, err := flags.Connect(t.Context(), log)
 	if err != nil {
 		t.Fatal(err)

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/netcrawl/netcrawl/icmptrain"
-	"github.com/netcrawl/netcrawl/icmptrain/hilbert"
+	"github.com/netcrawl/netcrawl/icmptrain/internal/hilbert"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"github.com/netcrawl/netcrawl/bench/simweb"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 	"github.com/netcrawl/netcrawl/webmap"
 )
 

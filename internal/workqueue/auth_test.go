@@ -20,14 +20,14 @@ import (
 // login is a server's settings, a client's flags that it takes, and flags of the same kind that it does not.
 type login struct {
 	settings     string
-	right, wrong Flags
+	right, wrong Server
 }
 
 func TestEachKindOfLoginAdmitsOnlyItsOwner(t *testing.T) {
 	t.Parallel()
 	for name, l := range map[string]login{
-		"password":    {"authorization { user: ann, password: secret }", Flags{User: "ann", Password: "secret"}, Flags{User: "ann", Password: "secret2"}},
-		"token":       {"authorization { token: secret }", Flags{User: "secret"}, Flags{User: "secret2"}},
+		"password":    {"authorization { user: ann, password: secret }", Server{User: "ann", Password: "secret"}, Server{User: "ann", Password: "secret2"}},
+		"token":       {"authorization { token: secret }", Server{User: "secret"}, Server{User: "secret2"}},
 		"NKey":        nkeyLogin(t),
 		"credentials": credentialsLogin(t),
 		"certificate": certificateLogin(t),
@@ -38,7 +38,7 @@ func TestEachKindOfLoginAdmitsOnlyItsOwner(t *testing.T) {
 			l.right.URL = url
 			l.wrong.URL = url
 			expectWork(t, l.right, l.right, "")
-			expectRefusal(t, Flags{URL: url, CA: l.right.CA}, "the credentials and the TLS flags")
+			expectRefusal(t, Server{URL: url, CA: l.right.CA}, "the credentials and the TLS flags")
 			if refusal := expectRefusal(t, l.wrong, "the credentials and the TLS flags"); strings.Contains(refusal, "secret") {
 				t.Errorf("%q shows the secret", refusal)
 			}
@@ -74,8 +74,8 @@ func nkeyLogin(t *testing.T) login {
 	user := newKey(t, nkeys.PrefixByteUser)
 	return login{
 		settings: fmt.Sprintf("authorization { users [{nkey: %q}] }", user.public),
-		right:    Flags{NKey: writeFile(t, user.seed)},
-		wrong:    Flags{NKey: writeFile(t, newKey(t, nkeys.PrefixByteUser).seed)},
+		right:    Server{NKey: writeFile(t, user.seed)},
+		wrong:    Server{NKey: writeFile(t, newKey(t, nkeys.PrefixByteUser).seed)},
 	}
 }
 
@@ -85,11 +85,11 @@ func credentialsLogin(t *testing.T) login {
 	ours := newKey(t, nkeys.PrefixByteAccount)
 	claims := jwt.NewAccountClaims(ours.public)
 	claims.Limits.DiskStorage = jwt.NoLimit
-	userOf := func(account key) Flags {
+	userOf := func(account key) Server {
 		user := newKey(t, nkeys.PrefixByteUser)
 		file, err := jwt.FormatUserConfig(account.sign(t, jwt.NewUserClaims(user.public)), user.seed)
 		check(t, err)
-		return Flags{Creds: writeFile(t, file)}
+		return Server{Creds: writeFile(t, file)}
 	}
 	return login{
 		settings: fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload { %s: %q, %s: %q }",
@@ -121,8 +121,8 @@ func certificateLogin(t *testing.T) login {
 	otherCert, otherKey := selfSigned(t)
 	return login{
 		settings: fmt.Sprintf("tls { cert_file: %q, key_file: %q, ca_file: %q, verify: true, timeout: 30 }", serverCert, serverKey, ourCert),
-		right:    Flags{Cert: ourCert, Key: ourKey, CA: serverCert},
-		wrong:    Flags{Cert: otherCert, Key: otherKey, CA: serverCert},
+		right:    Server{Cert: ourCert, Key: ourKey, CA: serverCert},
+		wrong:    Server{Cert: otherCert, Key: otherKey, CA: serverCert},
 	}
 }
 
@@ -135,17 +135,17 @@ func TestDocumentedPermissionsAreEnough(t *testing.T) {
 		t.Fatal("the page gives no permissions")
 	}
 	url := startServer(t, "jetstream {}\n"+string(settings)).ClientURL()
-	crawl := Flags{URL: url, User: "crawl", Password: "CHANGE-ME"}
-	worker := Flags{URL: url, User: "worker", Password: "CHANGE-ME"}
+	crawl := Server{URL: url, User: "crawl", Password: "CHANGE-ME"}
+	worker := Server{URL: url, User: "worker", Password: "CHANGE-ME"}
 	expectWork(t, crawl, worker, "x")
 }
 
 // denying returns the flags of two users of a new server: one who may do anything, and one who may not publish to subject.
-func denying(t *testing.T, subject string) (free, limited Flags) {
+func denying(t *testing.T, subject string) (free, limited Server) {
 	t.Helper()
 	url := startServer(t, fmt.Sprintf(`jetstream {}, authorization { users [
 		{user: free, password: p}, {user: limited, password: p, permissions: {publish: {deny: [%q]}}}] }`, subject)).ClientURL()
-	return Flags{URL: url, User: "free", Password: "p"}, Flags{URL: url, User: "limited", Password: "p"}
+	return Server{URL: url, User: "free", Password: "p"}, Server{URL: url, User: "limited", Password: "p"}
 }
 
 func TestDeniedSubjectIsNamed(t *testing.T) {

@@ -95,9 +95,9 @@ type Conn struct {
 	insecure bool
 }
 
-func (f Flags) connect(ctx context.Context, log zerolog.Logger, extra ...nats.Option) (*Conn, error) {
+func (f Server) connect(ctx context.Context, log zerolog.Logger, extra ...nats.Option) (*Conn, error) {
 	if strings.ContainsAny(f.Domain, ".*> \t\r\n") {
-		return nil, misuse.Errorf("--js-domain %q is not a JetStream domain; write the one word that the server's settings give, such as hub", f.Domain)
+		return nil, misuse.Errorf("Server.Domain %q is not a JetStream domain; write the one word that the server's settings give, such as hub", f.Domain)
 	}
 	servers, serversErr := f.servers()
 	options, optionsErr := f.options()
@@ -119,7 +119,7 @@ func (f Flags) connect(ctx context.Context, log zerolog.Logger, extra ...nats.Op
 		return nil, fmt.Errorf("NATS server %s: %w; check the address, the credentials and the TLS flags", servers, err)
 	case !f.Insecure && f.Cert == "" && !c.nats.AuthRequired() && len(servers.remote()) > 0: // a certificate is asked for by TLS
 		c.nats.Close()
-		return nil, misuse.Errorf("NATS server %v asks for no login, so anyone who reaches it could steer the workers; make it ask for one, or give --insecure", servers)
+		return nil, misuse.Errorf("NATS server %v asks for no login, so anyone who reaches it could steer the workers; make it ask for one, or give Server.Insecure", servers)
 	}
 	if err := c.openJetStream(ctx); err != nil {
 		c.nats.Close()

@@ -65,7 +65,7 @@ type client struct {
 	logged *logtest.Log
 }
 
-func dial(t *testing.T, flags Flags) client {
+func dial(t *testing.T, flags Server) client {
 	t.Helper()
 	logged := new(logtest.Log)
 	conn, err := flags.Connect(t.Context(), zerolog.New(logged).Level(zerolog.InfoLevel))
@@ -74,7 +74,7 @@ func dial(t *testing.T, flags Flags) client {
 	return client{conn, logged}
 }
 
-func expectRefusal(t *testing.T, flags Flags, want string) string {
+func expectRefusal(t *testing.T, flags Server, want string) string {
 	t.Helper()
 	conn, err := flags.Connect(t.Context(), zerolog.Nop())
 	if err == nil {
@@ -133,7 +133,7 @@ func (c client) open(t *testing.T, plan string) *Stream {
 }
 
 // expectWork takes a stream through its whole life, which must give no warning.
-func expectWork(t *testing.T, coordinatorFlags, workerFlags Flags, plan string) {
+func expectWork(t *testing.T, coordinatorFlags, workerFlags Server, plan string) {
 	t.Helper()
 	const jobs = 120
 	coordinator := dial(t, coordinatorFlags)

@@ -38,11 +38,11 @@ func (c *Conn) openJetStream(ctx context.Context) error {
 	case err == nil:
 		return nil
 	case absent && c.domain != "":
-		return fmt.Errorf("no JetStream answers in the domain %q; check --js-domain, and that a leaf node is connected to its hub", c.domain)
+		return fmt.Errorf("no JetStream answers in the domain %q; check Server.Domain, and that a leaf node is connected to its hub", c.domain)
 	case disabled && (hasJetStream || c.domain != ""):
-		return errors.New("JetStream is not enabled for this user's account; enable it in the account's settings, or name a hub's domain with --js-domain")
+		return errors.New("JetStream is not enabled for this user's account; enable it in the account's settings, or name a hub's domain with Server.Domain")
 	case absent || disabled:
-		return errors.New("it runs no JetStream; if it is a leaf node, name its hub's domain with --js-domain, and otherwise start it with: nats-server -js")
+		return errors.New("it runs no JetStream; if it is a leaf node, name its hub's domain with Server.Domain, and otherwise start it with: nats-server -js")
 	}
 	return fmt.Errorf("asking for JetStream: %w", c.explain(err))
 }

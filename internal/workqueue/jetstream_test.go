@@ -35,7 +35,7 @@ func fakeServer(t *testing.T, release string) (url string) {
 
 func TestOldServerIsRefusedWithTheVersionNeeded(t *testing.T) {
 	t.Parallel()
-	expectRefusal(t, Flags{URL: fakeServer(t, "2.9.10")}, "version 2.9.10; netcrawl needs nats-server 2.10 or newer")
+	expectRefusal(t, Server{URL: fakeServer(t, "2.9.10")}, "version 2.9.10; netcrawl needs nats-server 2.10 or newer")
 	for release, want := range map[string]bool{"1.14.0": true, "2.2.0": true, "2.10.0-beta.1": false, "2.100.1": false, "3.0.0": false, "": false} {
 		if predatesMetadata(release) != want {
 			t.Errorf("is %q too old? want %v", release, want)
@@ -49,7 +49,7 @@ func TestLeafNodeReachesItsHubByDomain(t *testing.T) {
 	status, err := hub.Varz(nil)
 	check(t, err)
 	leaf := startServer(t, fmt.Sprintf(`leafnodes { remotes [{url: "nats://127.0.0.1:%d"}] }`, status.LeafNode.Port))
-	viaLeaf := Flags{URL: leaf.ClientURL(), Domain: "hub"}
+	viaLeaf := Server{URL: leaf.ClientURL(), Domain: "hub"}
 	// Nothing signals when the leaf has learnt its hub's subjects.
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		conn, err := viaLeaf.Connect(t.Context(), zerolog.Nop())
@@ -62,10 +62,10 @@ func TestLeafNodeReachesItsHubByDomain(t *testing.T) {
 		}
 	}
 
-	expectRefusal(t, Flags{URL: leaf.ClientURL()}, "name its hub's domain with --js-domain")
-	expectRefusal(t, Flags{URL: leaf.ClientURL(), Domain: "other"}, `no JetStream answers in the domain "other"`)
-	expectRefusal(t, Flags{URL: leaf.ClientURL(), Domain: "a.*"}, "is not a JetStream domain")
-	expectWork(t, Flags{URL: hub.ClientURL()}, viaLeaf, "x")
+	expectRefusal(t, Server{URL: leaf.ClientURL()}, "name its hub's domain with Server.Domain")
+	expectRefusal(t, Server{URL: leaf.ClientURL(), Domain: "other"}, `no JetStream answers in the domain "other"`)
+	expectRefusal(t, Server{URL: leaf.ClientURL(), Domain: "a.*"}, "is not a JetStream domain")
+	expectWork(t, Server{URL: hub.ClientURL()}, viaLeaf, "x")
 	coordinator := dial(t, viaLeaf)
 	if got := coordinator.flags(); !strings.HasSuffix(got, " --js-domain hub") {
 		t.Errorf("workers are to be started with %s", got)
@@ -76,5 +76,5 @@ func TestLeafNodeReachesItsHubByDomain(t *testing.T) {
 func TestAccountWithoutJetStreamIsNamed(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "jetstream {}\naccounts { A { users [{user: u, password: p}] } }")
-	expectRefusal(t, Flags{URL: s.ClientURL(), User: "u", Password: "p"}, "not enabled for this user's account")
+	expectRefusal(t, Server{URL: s.ClientURL(), User: "u", Password: "p"}, "not enabled for this user's account")
 }

@@ -23,7 +23,7 @@ func TestQueueWorksWithinAnOperatorsLimits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			flags := Flags{URL: startServer(t, settings).ClientURL()}
+			flags := Server{URL: startServer(t, settings).ClientURL()}
 			expectWork(t, flags, flags, "")
 		})
 	}
@@ -31,7 +31,7 @@ func TestQueueWorksWithinAnOperatorsLimits(t *testing.T) {
 
 func TestRefusedStreamIsBlamedOnReplicasOnlyIfThereAreAny(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}\n"+account("max_bytes_required: true, max_file: 1KB")).ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}\n"+account("max_bytes_required: true, max_file: 1KB")).ClientURL()})
 	_, err := c.OpenStream(t.Context(), StreamName("T"), 1, "echo", "")
 	if err == nil || !strings.Contains(err.Error(), "insufficient storage") || strings.Contains(err.Error(), "--replicas") {
 		t.Errorf("one replica: %v", err)
@@ -44,7 +44,7 @@ func TestRefusedStreamIsBlamedOnReplicasOnlyIfThereAreAny(t *testing.T) {
 
 func TestFullStreamIsReportedAndDropsNothing(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}\n"+account("max_bytes_required: true, disk_max_stream_bytes: 1MB")).ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}\n"+account("max_bytes_required: true, disk_max_stream_bytes: 1MB")).ClientURL()})
 	stream := c.open(t, "")
 	for range 2 {
 		stream.Post(strings.Repeat("x", 600<<10))
@@ -65,7 +65,7 @@ func TestJobsLeaveRoomForTheirResults(t *testing.T) {
 			t.Parallel()
 			const jobs = 4000
 			job := json.RawMessage(strings.Repeat("1", 300))
-			c := dial(t, Flags{URL: startServer(t, settings).ClientURL()})
+			c := dial(t, Server{URL: startServer(t, settings).ClientURL()})
 			stream := c.open(t, "")
 			window := stream.Window(jobs)
 			for range window {
@@ -85,7 +85,7 @@ func TestJobsLeaveRoomForTheirResults(t *testing.T) {
 
 func TestStreamThatCannotBeUsedIsKeptOnlyIfItHoldsSomething(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}").ClientURL()})
 	for name, kept := range map[string]bool{StreamName("EMPTY"): false, StreamName("FULL"): true} {
 		remote, err := c.createStream(t.Context(), name, 1, "")
 		check(t, err)
@@ -105,7 +105,7 @@ func TestStreamThatCannotBeUsedIsKeptOnlyIfItHoldsSomething(t *testing.T) {
 
 func TestPullErrorIsLogged(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}").ClientURL()})
 	stream := c.open(t, "")
 	config := consumerConfig(jobsConsumer, jobs.of(stream.name))
 	config.MaxRequestExpires = heartbeat / 10
@@ -118,7 +118,7 @@ func TestPullErrorIsLogged(t *testing.T) {
 func TestPlanOfAnySizeReachesTheWorkerWhole(t *testing.T) {
 	t.Parallel()
 	for settings, size := range map[string]int{"": 3 << 20, "max_payload: 8KB": 20 << 10} {
-		flags := Flags{URL: startServer(t, "jetstream {}\n"+settings).ClientURL()}
+		flags := Server{URL: startServer(t, "jetstream {}\n"+settings).ClientURL()}
 		expectWork(t, flags, flags, strings.Repeat("x", size))
 	}
 }
@@ -126,7 +126,7 @@ func TestPlanOfAnySizeReachesTheWorkerWhole(t *testing.T) {
 func TestResultsLargerThanTheStreamArrive(t *testing.T) {
 	t.Parallel()
 	for _, limits := range []string{"max_bytes_required: true, disk_max_stream_bytes: 1MB", "max_file: 1MB"} {
-		c := dial(t, Flags{URL: startServer(t, "jetstream {}\n"+account(limits)).ClientURL()})
+		c := dial(t, Server{URL: startServer(t, "jetstream {}\n"+account(limits)).ClientURL()})
 		stream := c.open(t, "")
 		large := strings.Repeat("x", 2<<20)
 		const workers = 2
@@ -151,7 +151,7 @@ func TestResultsLargerThanTheStreamArrive(t *testing.T) {
 
 func TestWorkerDoesNotJoinWithPartOfAPlan(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}").ClientURL()})
 	stream, err := c.OpenStream(t.Context(), StreamName("T"), 1, "echo", "xx")
 	check(t, err)
 	stream.plan = encode(map[Kind]string{"echo": "x"})
@@ -176,7 +176,7 @@ func (c client) leaveForeignStream(t *testing.T) {
 
 func TestWorkerPassesOverAnotherVersion(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}").ClientURL()})
 	c.leaveForeignStream(t)
 	c.work(t)
 	c.logged.Await(t, "passing over a crawl.*same release", 1)
@@ -184,7 +184,7 @@ func TestWorkerPassesOverAnotherVersion(t *testing.T) {
 
 func TestCoordinatorRefusesAnotherVersion(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}").ClientURL()})
 	stream := c.open(t, "")
 	here := newMessage(presence.of(stream.name), encode(announcement{"id", "other", 100}))
 	here.Header.Set(versionKey, "99")
@@ -197,7 +197,7 @@ func TestCoordinatorRefusesAnotherVersion(t *testing.T) {
 
 func TestStreamOfAnotherVersionIsReplaced(t *testing.T) {
 	t.Parallel()
-	c := dial(t, Flags{URL: startServer(t, "jetstream {}").ClientURL()})
+	c := dial(t, Server{URL: startServer(t, "jetstream {}").ClientURL()})
 	c.leaveForeignStream(t)
 	check(t, c.open(t, "").Leftovers(t.Context(), func([]byte) { t.Error("its job was kept") }, nil))
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/netcrawl/netcrawl/internal/misuse"
 )
 
-// servers are the URLs of --nats. They may hold logins, so show them only with String.
+// servers are the URLs of Server.URL. They may hold logins, so show them only with String.
 type servers []*url.URL
 
 // parseServers splits a list as the client does. It refuses one in which part of a
 // login would be taken for a host, and so be looked up and shown. Its error quotes nothing.
 func parseServers(list string) (servers, error) {
-	malformed := misuse.Errorf("--nats is not a URL, or a list of them; write each as nats://127.0.0.1:4222, and give a login with --user and --password")
+	malformed := misuse.Errorf("Server.URL is not a URL, or a list of them; write each as nats://127.0.0.1:4222, and give a login with Server.User and Server.Password")
 	var parsed servers
 	for item := range strings.SplitSeq(list, ",") {
 		if item = strings.TrimSpace(item); item == "" {

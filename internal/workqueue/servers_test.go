@@ -28,7 +28,7 @@ func (d *detour) Dial(network, _ string) (net.Conn, error) {
 }
 
 // connect returns the flags that the connection suggests for workers.
-func (d *detour) connect(t *testing.T, f Flags) (string, error) {
+func (d *detour) connect(t *testing.T, f Server) (string, error) {
 	t.Helper()
 	conn, err := f.connect(t.Context(), zerolog.Nop(), nats.SetCustomDialer(d), nats.SkipHostLookup())
 	if err != nil {
@@ -40,7 +40,7 @@ func (d *detour) connect(t *testing.T, f Flags) (string, error) {
 
 func TestOffLoopbackNothingIsDialledWithoutALogin(t *testing.T) {
 	t.Parallel()
-	for flags, refused := range map[Flags]bool{
+	for flags, refused := range map[Server]bool{
 		{URL: "nats://192.0.2.1:4222"}:                    true,
 		{URL: "hub.test"}:                                 true,
 		{URL: "nats://localhost.test"}:                    true,
@@ -54,7 +54,7 @@ func TestOffLoopbackNothingIsDialledWithoutALogin(t *testing.T) {
 	} {
 		var d detour
 		_, err := d.connect(t, flags)
-		if misuse.Is(err) != refused || strings.Contains(err.Error(), "--insecure") != refused || (d.dials == 0) != refused {
+		if misuse.Is(err) != refused || strings.Contains(err.Error(), "Server.Insecure") != refused || (d.dials == 0) != refused {
 			t.Errorf("%+v: %d dials, and %v", flags, d.dials, err)
 		}
 	}
@@ -64,16 +64,16 @@ func TestOffLoopbackALoginMustBeAskedFor(t *testing.T) {
 	t.Parallel()
 	open := &detour{to: startServer(t, "jetstream {}").Addr().String()}
 	closed := &detour{to: startServer(t, "jetstream {}\nauthorization { token: secret }").Addr().String()}
-	flags := Flags{URL: "nats://secret@hub.test"}
+	flags := Server{URL: "nats://secret@hub.test"}
 	if got, err := closed.connect(t, flags); got != "--nats nats://hub.test" {
 		t.Errorf("a closed server: %q, %v", got, err)
 	}
-	if _, err := open.connect(t, flags); !strings.Contains(fmt.Sprint(err), "--insecure") {
+	if _, err := open.connect(t, flags); !strings.Contains(fmt.Sprint(err), "Server.Insecure") {
 		t.Errorf("an open server: %v", err)
 	}
 	flags.Insecure = true
 	if got, err := open.connect(t, flags); got != "--nats nats://hub.test --insecure" {
-		t.Errorf("an open server, with --insecure: %q, %v", got, err)
+		t.Errorf("an open server, with Server.Insecure: %q, %v", got, err)
 	}
 }
 
@@ -85,7 +85,7 @@ func TestNoPartOfALoginIsShown(t *testing.T) {
 				continue
 			}
 			list := fmt.Sprintf(form, "secret"+mark+"secret")
-			if _, err := new(detour).connect(t, Flags{URL: list}); err == nil || strings.Contains(err.Error(), "secret") {
+			if _, err := new(detour).connect(t, Server{URL: list}); err == nil || strings.Contains(err.Error(), "secret") {
 				t.Errorf("%s: %v", list, err)
 			}
 		}

@@ -15,9 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/netcrawl/netcrawl/bench/simweb"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/webmap"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 )
 
 // roleWeb is the role of the process that serves the simulated web.

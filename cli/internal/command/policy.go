@@ -10,7 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/frontier/rangelist"
+	"github.com/netcrawl/netcrawl/frontier/blocklist"
 	"github.com/netcrawl/netcrawl/internal/misuse"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
@@ -29,8 +29,8 @@ type KeptPolicyFlags struct {
 
 // Parse returns the policy that the flags describe, and logs any doubt about their files.
 func (f PolicyFlags) Parse(log zerolog.Logger) (*frontier.Policy, error) {
-	allowed, allowErr := parseRanges(log, "--allow", f.Allow, rangelist.Allow)
-	denied, denyErr := parseRanges(log, "--deny", f.Deny, rangelist.Deny)
+	allowed, allowErr := parseRanges(log, "--allow", f.Allow, blocklist.Allow)
+	denied, denyErr := parseRanges(log, "--deny", f.Deny, blocklist.Deny)
 	policy := frontier.NewPolicy()
 	for _, r := range allowed {
 		policy.Allow(r)
@@ -43,7 +43,7 @@ func (f PolicyFlags) Parse(log zerolog.Logger) (*frontier.Policy, error) {
 
 // Inherit adds to policy the rules that files have kept, less the denials that --undeny lifts.
 func (f KeptPolicyFlags) Inherit(log zerolog.Logger, policy *frontier.Policy, kept frontier.Rules) error {
-	lifted, err := parseRanges(log, "--undeny", f.Undeny, rangelist.Allow)
+	lifted, err := parseRanges(log, "--undeny", f.Undeny, blocklist.Allow)
 	kept.Deny = frontier.Without(kept.Deny, lifted)
 	policy.Inherit(kept)
 	if len(kept.Deny) > 0 && len(f.Deny) == 0 && err == nil {
@@ -65,7 +65,7 @@ func (f PolicyFlags) Rereader(log zerolog.Logger) func() []frontier.Range {
 	})
 	return func() (denied []frontier.Range) {
 		for _, file := range files {
-			ranges, err := parseRanges(zerolog.Nop(), "--deny", []string{file}, rangelist.Deny)
+			ranges, err := parseRanges(zerolog.Nop(), "--deny", []string{file}, blocklist.Deny)
 			if err != nil {
 				log.Warn().Msg(text.Terminal(err.Error()) + "; keeping the ranges that the file had before")
 			}
@@ -76,8 +76,8 @@ func (f PolicyFlags) Rereader(log zerolog.Logger) func() []frontier.Range {
 }
 
 // parseRanges reads all the values of one flag.
-func parseRanges(log zerolog.Logger, flag string, values []string, purpose rangelist.Purpose) ([]frontier.Range, error) {
-	var set rangelist.Set
+func parseRanges(log zerolog.Logger, flag string, values []string, purpose blocklist.Purpose) ([]frontier.Range, error) {
+	var set blocklist.Set
 	for _, value := range values {
 		warnings, err := addRanges(&set, value, purpose)
 		if err != nil {
@@ -91,19 +91,9 @@ func parseRanges(log zerolog.Logger, flag string, values []string, purpose range
 }
 
 // addRanges adds one value of a flag to set.
-func addRanges(set *rangelist.Set, value string, purpose rangelist.Purpose) (warnings []string, err error) {
-	path, isFile := strings.CutPrefix(value, "@")
-	if !isFile {
-		return nil, set.Parse(value)
+func addRanges(set *blocklist.Set, value string, purpose blocklist.Purpose) (warnings []string, err error) {
+	if path, isFile := strings.CutPrefix(value, "@"); isFile {
+		return set.ReadFile(path, purpose)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	warnings, err = set.Read(file, purpose)
-	if err != nil {
-		return nil, fmt.Errorf("%s, %w", path, err)
-	}
-	return warnings, nil
+	return nil, set.Parse(value)
 }

@@ -2,14 +2,9 @@ package web
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/url"
-	"os"
-	"path/filepath"
 
-	"github.com/netcrawl/netcrawl/bench/simweb"
 	"github.com/netcrawl/netcrawl/cli/internal/command"
 	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -18,6 +13,7 @@ import (
 	"github.com/netcrawl/netcrawl/webmap"
 	"github.com/netcrawl/netcrawl/webmap/coordinator"
 	"github.com/netcrawl/netcrawl/webmap/report"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 	"github.com/netcrawl/netcrawl/webmap/store"
 )
 
@@ -35,7 +31,11 @@ type Demo struct {
 
 // Run maps a simulated web, and reports on it.
 func (c Demo) Run(ctx context.Context, e *command.Env) error {
-	web, err := startSimulator(simweb.Config{Domains: c.Domains, Seed: c.Seed})
+	return command.WithDemoFile(c.DB, func(path string) error { return c.run(ctx, e, path) })
+}
+
+func (c Demo) run(ctx context.Context, e *command.Env, path string) error {
+	web, err := command.Simulator(simweb.Start(simweb.Config{Domains: c.Domains, Seed: c.Seed}))
 	if err != nil {
 		return err
 	}
@@ -44,19 +44,8 @@ func (c Demo) Run(ctx context.Context, e *command.Env) error {
 	if err != nil {
 		return err
 	}
-	path := c.DB
-	if path == "" {
-		scratch, err := os.MkdirTemp("", "netcrawl")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(scratch)
-		path = filepath.Join(scratch, "demo.db")
-	}
 	db, err := store.Open(path, sqlitefile.New)
-	if errors.Is(err, sqlitefile.ErrExists) {
-		return fmt.Errorf("%w, and was left as it is; name a new file", err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	defer db.Close()

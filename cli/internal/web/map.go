@@ -16,7 +16,7 @@ type mapCommand struct {
 	Reader  ReaderFlags             `embed:""`
 	Policy  command.KeptPolicyFlags `embed:"" group:"Limits:"`
 	Sender  command.SenderFlags     `embed:"" group:"Sender:"`
-	Cluster workqueue.StreamFlags   `embed:"" group:"Cluster:"`
+	Cluster command.StreamFlags     `embed:"" group:"Cluster:"`
 }
 
 func (*mapCommand) Help() string {

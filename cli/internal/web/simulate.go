@@ -2,20 +2,26 @@ package web
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
-	"syscall"
 	"time"
 
-	"github.com/netcrawl/netcrawl/bench/simweb"
 	"github.com/netcrawl/netcrawl/cli/internal/command"
-	"github.com/netcrawl/netcrawl/internal/misuse"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 )
 
-// Simulate is "netcrawl simulate web". It serves until ctx ends or limit, unless 0, has passed.
-func Simulate(ctx context.Context, e *command.Env, config simweb.Config, limit time.Duration) error {
-	web, err := startSimulator(config)
+// SimulateCommand is "netcrawl simulate web".
+type SimulateCommand struct {
+	Nodes int           `default:"10000" placeholder:"N" help:"The number of domains (default: ${default})."`
+	Seed  uint64        `default:"1" placeholder:"N" help:"Which web of that size."`
+	Port  uint16        `default:"6346" placeholder:"N" help:"The port of the HTTP proxy that serves it; 0 takes any (default: ${default})."`
+	Delay time.Duration `placeholder:"D" help:"Wait this long before every reply."`
+	Time  time.Duration `placeholder:"D" help:"Stop after this long (default: at Ctrl-C)."`
+}
+
+// Run prints the proxy and the URL to start from, and then serves.
+func (c *SimulateCommand) Run(ctx context.Context, e *command.Env) error {
+	web, err := command.Simulator(simweb.Start(simweb.Config{Domains: c.Nodes, Seed: c.Seed, Port: c.Port, Delay: c.Delay}))
 	if err != nil {
 		return err
 	}
@@ -26,19 +32,10 @@ func Simulate(ctx context.Context, e *command.Env, config simweb.Config, limit t
 	}
 	e.Log.Info().Msgf("serving a simulated web; map it with: HTTP_PROXY=%v HTTPS_PROXY=%[1]v netcrawl web map --db sim.db --delay 0 --summary %s", proxy, web.Start())
 
-	command.Wait(ctx, limit)
+	command.Wait(ctx, c.Time)
 	stats := web.Stats()
 	e.Log.Info().Int64("requests", stats.Requests).Int64("pages", stats.Pages).Int64("repeats", stats.Repeats).Int64("forbidden", stats.Forbidden).Msg("stopped")
 	return nil
-}
-
-// startSimulator tells a bad configuration from a failure of the system.
-func startSimulator(config simweb.Config) (*simweb.Web, error) {
-	web, err := simweb.Start(config)
-	if _, system := errors.AsType[syscall.Errno](err); err != nil && !system {
-		return nil, misuse.Mark(err)
-	}
-	return web, err
 }
 
 func proxyURL(web *simweb.Web) *url.URL { return &url.URL{Scheme: "http", Host: web.Addr().String()} }

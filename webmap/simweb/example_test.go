@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/netcrawl/netcrawl/bench/simweb"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 )
 
 func Example() {

@@ -1,14 +1,15 @@
-// Package rangelist reads ranges of addresses as people type them, and as block
+// Package blocklist reads ranges of addresses as people type them, and as block
 // lists are published. A line is understood whole or refused, because a range
 // that was passed over would be dialled. It does not know what the ranges are for
 // beyond their [Purpose].
-package rangelist
+package blocklist
 
 import (
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -29,13 +30,26 @@ const (
 	Allow
 )
 
+// Load has policy deny the ranges in the file at path. It returns a warning for
+// each kind of line that its author may have meant otherwise.
+func Load(policy *frontier.Policy, path string) (warnings []string, err error) {
+	var set Set
+	if warnings, err = set.ReadFile(path, Deny); err != nil {
+		return nil, err
+	}
+	for _, r := range set.Ranges() {
+		policy.Deny(r)
+	}
+	return warnings, nil
+}
+
 // Set gathers ranges. The zero value is empty.
 type Set struct {
 	kinds     []frontier.Kind
 	addresses netipx.IPSetBuilder
 }
 
-// Parse adds the ranges in the value of a flag, which commas separate.
+// Parse adds the ranges in value, which commas separate.
 func (s *Set) Parse(value string) error {
 	for part := range strings.SplitSeq(value, ",") {
 		it, err := parseItem(strings.TrimSpace(part))
@@ -45,6 +59,19 @@ func (s *Set) Parse(value string) error {
 		s.add(it)
 	}
 	return nil
+}
+
+// ReadFile is [Set.Read] of the file at path.
+func (s *Set) ReadFile(path string, purpose Purpose) (warnings []string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if warnings, err = s.Read(file, purpose); err != nil {
+		return nil, fmt.Errorf("%s, %w", path, err)
+	}
+	return warnings, nil
 }
 
 // Read adds the ranges in a file, which may be compressed with gzip. It returns

@@ -1,4 +1,4 @@
-package rangelist
+package blocklist
 
 import (
 	"cmp"
