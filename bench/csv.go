@@ -10,7 +10,7 @@ import (
 // and range of every figure. A figure that was not measured is empty.
 func (r *Results) WriteCSV(w io.Writer) error {
 	metrics := []Metric{
-		DiscoveredRate, contactedRate, fileRate, CPUPerNode, PeakMemory, PeakAnonymous, peakThreads, peakSockets,
+		DiscoveredRate, contactedRate, CPUPerNode, PeakMemory, PeakAnonymous, peakThreads, peakSockets,
 		latencyP50, latencyP99, socketUse, contenderCPU, simulatorCPU, machineCPU, foreignCPU, overflows, crawlSeconds,
 		nodesUp, trueUltrapeers, trueLinks, ultrapeersDiffer, visibleLinksDiffer, linksDiffer, hiddenLinks,
 	}

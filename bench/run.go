@@ -16,7 +16,6 @@ type Metric string
 const (
 	contactedRate  Metric = "contacted_per_second" // nodes that answered
 	DiscoveredRate Metric = "discovered_per_second"
-	fileRate       Metric = "files_per_second"
 	CPUPerNode     Metric = "cpu_us_per_node" // the whole process, over the nodes discovered
 	PeakMemory     Metric = "peak_memory_mb"
 	PeakAnonymous  Metric = "peak_anonymous_mb" // without the pages of the program itself
@@ -69,9 +68,6 @@ func newRun(found summary, used usage, around load) run {
 	}
 	if found.SocketUse > 0 { // or else no node ever waited in the queue
 		figures[socketUse] = found.SocketUse
-	}
-	if found.Files != nil {
-		figures[fileRate] = text.Ratio(found.Files.Count, found.Seconds)
 	}
 	return run{Figures: figures, SimulatorBound: figures[simulatorCPU] >= simulatorLimit, Shortage: found.Limit == node.LimitShortage}
 }
