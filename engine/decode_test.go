@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/netcrawl/netcrawl/internal/enginetest"
+	"github.com/netcrawl/netcrawl/engine/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/netcrawl/netcrawl/engine/enginetest"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/internal/enginetest"
+	"github.com/netcrawl/netcrawl/engine/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/enginetest"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 

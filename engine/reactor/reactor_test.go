@@ -14,8 +14,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/enginetest"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/internal/enginetest"
 	"github.com/netcrawl/netcrawl/node"
 )
 
