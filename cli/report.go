@@ -13,6 +13,7 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 	"github.com/netcrawl/netcrawl/report/geo"
+	"github.com/netcrawl/netcrawl/report/stats"
 	"github.com/netcrawl/netcrawl/store"
 )
 
@@ -79,7 +80,7 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 		hostnames = c.resolve(ctx, e, record)
 	}
 	if len(c.Geo) > 0 || c.Resolve {
-		record.Locate(func(ip netip.Addr) report.Place {
+		record.Locate(func(ip netip.Addr) stats.Place {
 			place := databases.Find(ip)
 			place.Hostname = hostnames[ip]
 			return place

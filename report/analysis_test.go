@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // timed returns a crawl of 10,000 visits in 100 s, each of which times out with the given chance.
@@ -60,7 +61,7 @@ func TestSurgeOfTimeoutsIsNoted(t *testing.T) {
 func TestRedialsAfterAResumeAreNoSurge(t *testing.T) {
 	c := timed(func(int) (node.Role, float64) { return node.Ultrapeer, 0.3 })
 	for id := range node.ID(5000) {
-		if r := c.row(id); id > 3000 && r.timedOut() {
+		if r := c.row(id); id > 3000 && r.outcome == node.ConnectTimeout {
 			r.started = 50_000
 		}
 	}
@@ -75,7 +76,9 @@ func TestHostilePlacesAndAgentsAreInertInEveryFormat(t *testing.T) {
 	results[0].Agent, results[0].Worker = hostile, hostile
 	results[0].Share.Files[0].Name, results[1].Share.Files[0].Name = hostile, hostile
 	c := record(Options{Full: true, FileNames: true, Topology: true}, results)
-	c.Locate(func(netip.Addr) Place { return Place{hostile, 64496, hostile, hostile} })
+	c.Locate(func(netip.Addr) stats.Place {
+		return stats.Place{Country: hostile, ASN: 64496, ASName: hostile, Hostname: hostile}
+	})
 	for _, format := range []Format{Text, JSON, CSV, HTML, GraphML, GEXF, DOT, Edges} {
 		var b strings.Builder
 		if err := c.Write(&b, format); err != nil {

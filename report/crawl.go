@@ -1,14 +1,16 @@
-// Package report gathers what a crawl finds, works out its statistics, and
-// writes both in each output format. It knows nothing of how nodes are visited.
+// Package report is the record of what a crawl finds. It hands plain values to the packages
+// beneath it, which work out the statistics and write each format. It knows nothing of how nodes are visited.
 package report
 
 import (
 	"iter"
+	"net/netip"
 
 	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/paged"
 	"github.com/netcrawl/netcrawl/internal/render/histogram"
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // Options says what a [Crawl] keeps.
@@ -44,20 +46,20 @@ func (o Options) keepLinks() bool { return !o.Summary || o.Topology }
 type Crawl struct {
 	// Run and Files are the caller's to fill before the crawl is written.
 	Run   Run
-	Files *FileTally
+	Files *stats.FileTally
 
 	options  Options
 	index    *node.Index
 	servents *gnutella.Servents
-	rows     paged.Slice[row]    // by ID
-	links    paged.Slice[links]  // by ID, unless only a summary is kept
-	shares   paged.Slice[*share] // by ID, in a full crawl
-	arena    []node.ID           // where the next links go
+	rows     paged.Slice[row]          // by ID
+	links    paged.Slice[links]        // by ID, unless only a summary is kept
+	shares   paged.Slice[*stats.Share] // by ID, in a full crawl
+	arena    []node.ID                 // where the next links go
 
 	starts     []runStart
 	hasHeaders bool // some node's are kept
 	fileNames  fileNames
-	places     []Place // by ID, once located
+	places     []stats.Place // by ID, once located
 
 	agents, workers names
 	latency         histogram.Log // of answered visits, in microseconds
@@ -85,8 +87,6 @@ func (r *row) role() node.Role {
 
 func (r *row) answered() bool { return r.transport != node.Unanswered }
 
-func (r *row) timedOut() bool { return r.outcome == node.ConnectTimeout || r.outcome == node.Timeout }
-
 // links is a node's links, and all else about it that a summary does not need.
 type links struct {
 	ids     []node.ID // the peers, then the leaves
@@ -95,19 +95,10 @@ type links struct {
 	seen    node.UnixTime // when the visit ended
 }
 
-type share struct {
-	node.Share // with Files only if names are kept
-	count      int
-	bytes      uint64
-}
-
-// hasCount reports whether any of the list arrived. Unknown is not zero.
-func (s *share) hasCount() bool { return s.Outcome.Status() <= node.SharePartial }
-
 // New returns an empty record of the nodes that will be numbered in index.
 func New(index *node.Index, options Options) *Crawl {
 	return &Crawl{
-		Files:    NewFileTally(),
+		Files:    stats.NewFileTally(),
 		options:  options,
 		index:    index,
 		servents: gnutella.NewServents(index),
@@ -162,12 +153,22 @@ func (c *Crawl) Visited(v Visit) {
 	}
 }
 
+// result returns what Visited kept of a result, but for its links and its share.
+func (c *Crawl) result(id node.ID) node.Result {
+	r := c.row(id)
+	return node.Result{
+		Addr: c.index.Addr(id), Agent: c.agents.names[r.agent], Worker: c.workers.names[r.worker],
+		LiveSince: r.liveSince, Code: r.code, Outcome: r.outcome, Role: r.role(), Transport: r.transport,
+		Remarks: c.links.At(int(id)).remarks,
+	}
+}
+
 // keptShare returns as much of the visit's share as is to be shown, or nil.
-func (o Options) keptShare(v Visit) *share {
+func (o Options) keptShare(v Visit) *stats.Share {
 	if v.Share == nil || !o.Full {
 		return nil
 	}
-	s := &share{*v.Share, v.FileCount, v.FileBytes}
+	s := &stats.Share{Share: *v.Share, Count: v.FileCount, Bytes: v.FileBytes}
 	if !o.FileNames {
 		s.Files = nil
 	}
@@ -217,7 +218,7 @@ func (c *Crawl) keep(peers, leaves []node.ID) []node.ID {
 func (c *Crawl) row(id node.ID) *row { return c.rows.At(int(id)) }
 
 // share returns nil if nothing is known of the node's files.
-func (c *Crawl) share(id node.ID) *share {
+func (c *Crawl) share(id node.ID) *stats.Share {
 	if !c.options.Full {
 		return nil
 	}
@@ -225,16 +226,27 @@ func (c *Crawl) share(id node.ID) *share {
 }
 
 // Shares yields how each browse went. The shares may lack their files, and must not be changed.
-func (c *Crawl) Shares() iter.Seq[*node.Share] {
-	return func(yield func(*node.Share) bool) {
+func (c *Crawl) Shares() iter.Seq[*stats.Share] {
+	return func(yield func(*stats.Share) bool) {
 		for i := range c.shares.Len() {
-			if s := *c.shares.At(i); s != nil && !yield(&s.Share) {
+			if s := *c.shares.At(i); s != nil && !yield(s) {
 				return
 			}
 		}
 	}
 }
 
-func (c *Crawl) remarks(id node.ID) node.Remarks { return c.links.At(int(id)).remarks.Get() }
+// Locate adds each node's place to the reports of a crawl that is over.
+func (c *Crawl) Locate(find func(netip.Addr) stats.Place) {
+	c.places = make([]stats.Place, c.rows.Len())
+	for id := range c.places {
+		c.places[id] = find(c.index.Addr(node.ID(id)).Addr())
+	}
+}
 
-func (c *Crawl) headers(id node.ID) node.Headers { return c.remarks(id).Headers }
+func (c *Crawl) place(id node.ID) stats.Place {
+	if c.places == nil {
+		return stats.Place{}
+	}
+	return c.places[id]
+}

@@ -53,16 +53,17 @@ func (c *Crawl) describeLostNames() []string {
 		text.Plural(c.fileNames.lostFiles, "file"), text.Plural(c.fileNames.lostLists, "node"), text.Bytes(uint64(c.options.NameMemory)))}
 }
 
-// shareWithFiles returns the share to show at id, with any names that are stored elsewhere.
-func (o *output) shareWithFiles(id node.ID) *share {
+// files returns the names to show at id, wherever they are stored.
+func (o *output) files(id node.ID) []node.File {
 	id = o.shareSource(id)
 	s := o.share(id)
-	if s == nil || s.count == 0 || !o.options.FileNames || o.fileNames.source == nil {
-		return s
+	if s == nil || s.Count == 0 || !o.options.FileNames {
+		return nil
+	}
+	if o.fileNames.source == nil {
+		return s.Files
 	}
 	files, err := o.fileNames.source(id)
 	o.err = cmp.Or(o.err, err)
-	s = new(*s)
-	s.Files = files
-	return s
+	return files
 }

@@ -109,26 +109,30 @@ func TestInABrowserThePageFitsAPhone(t *testing.T) {
 }
 
 func TestInABrowserASampleSaysWhatItLacks(t *testing.T) {
-	c := star(tableRows + 500)
+	c := star(20_500)
 	b := browsertest.Open(t, written(t, c, HTML), browsertest.NoWebGL)
 	b.Submit(".network input", "127.1.0.65")
 	b.Expect(`all("aside h4")`, "Neighbours: 2,999 of 20,499 drawn")
 	b.Expect(`all(".legend small").map((count) => count.endsWith(" drawn"))`, "true,true")
 
 	out := c.output()
-	drawn := out.graph().Sample(drawnNodes)
-	listed := out.tableRanks(drawn)
+	sections := out.page().Sections
+	drawn, listed := map[string]bool{}, map[string]bool{}
+	for _, dot := range sections[0].Content.(page.Network).Nodes {
+		drawn[dot.Label] = true
+	}
+	for _, row := range sections[1].Content.(page.Table).Rows {
+		listed[row[0]] = true
+	}
 	var undrawn, absent string
 	for rank := range uint32(len(out.sorted)) {
-		_, isDrawn := slices.BinarySearch(drawn, rank)
-		_, isListed := slices.BinarySearch(listed, rank)
-		switch {
-		case isDrawn && !isListed:
-			t.Fatalf("%s is drawn, and has no row", out.name(rank))
-		case !isListed:
-			absent = out.name(rank)
-		case !isDrawn:
-			undrawn = out.name(rank)
+		switch name := out.name(rank); {
+		case drawn[name] && !listed[name]:
+			t.Fatalf("%s is drawn, and has no row", name)
+		case !listed[name]:
+			absent = name
+		case !drawn[name]:
+			undrawn = name
 		}
 	}
 	b.Enter(".nodes input", undrawn)
@@ -180,7 +184,8 @@ func TestEveryChartHasABaseAndOnlyStatusesHaveColours(t *testing.T) {
 	var titles []string
 	for _, section := range record(Options{Full: true}, sample()).output().page().Sections {
 		titles = append(titles, section.Title)
-		if section.Base == "" && section.Title != "Nodes" {
+		_, isProse := section.Content.(page.Sentences)
+		if section.Base == "" && section.Title != "Nodes" && !isProse {
 			t.Errorf("%s has no base", section.Title)
 		}
 		switch content := section.Content.(type) {

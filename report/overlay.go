@@ -1,8 +1,11 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/netcrawl/netcrawl/internal/render/graph"
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // graph returns the overlay. It has a vertex for each servent, numbered in order
@@ -36,70 +39,8 @@ func (o *output) listedVertices(id node.ID) []uint32 {
 
 func (o *output) name(vertex uint32) string { return o.index.Addr(o.mains()[vertex]).String() }
 
-// attributes returns what the graph formats and the page say of each of ids.
-func (o *output) attributes(ids []node.ID) []graph.Attribute {
-	row := func(v uint32) *row { return o.row(ids[v]) }
-	list := []graph.Attribute{
-		{Name: "status", Text: func(v uint32) string { return row(v).outcome.Status().String() }},
-		{Name: "reason", Text: func(v uint32) string { return row(v).outcome.Reason() }},
-		{Name: "role", Text: func(v uint32) string { return row(v).role().String() }},
-		{Name: "agent", Text: func(v uint32) string { return o.agents.names[row(v).agent] }},
-	}
-	if o.options.Full {
-		share := func(v uint32) *share { return o.share(o.shareSource(ids[v])) }
-		list = append(list,
-			graph.Attribute{Name: "files", Number: func(v uint32) (float64, bool) { return share(v).listedCount() }},
-			graph.Attribute{Name: "pong_count", Number: func(v uint32) (float64, bool) { return share(v).claimedCount() }})
-	}
-	if o.places != nil {
-		place := func(v uint32) *Place { return &o.places[ids[v]] }
-		list = append(list,
-			graph.Attribute{Name: "country", Text: func(v uint32) string { return place(v).Country }},
-			graph.Attribute{Name: "asn", Number: func(v uint32) (float64, bool) { return float64(place(v).ASN), place(v).ASN != 0 }},
-			graph.Attribute{Name: "hostname", Text: func(v uint32) string { return place(v).Hostname }})
-	}
-	return append(list,
-		graph.Attribute{Name: "live_since", Text: func(v uint32) string { return row(v).liveSince.String() }},
-		graph.Attribute{Name: "detail", Text: func(v uint32) string { return o.remarks(ids[v]).Detail }})
-}
-
-// listedCount returns the number of files in a whole list. s may be nil.
-func (s *share) listedCount() (float64, bool) {
-	if s == nil || s.Outcome != node.ListWhole {
-		return 0, false
-	}
-	return float64(s.count), true
-}
-
-// claimedCount returns the number of files that a pong gave. s may be nil.
-func (s *share) claimedCount() (float64, bool) {
-	if s == nil {
-		return 0, false
-	}
-	return float64(s.PongCount), s.HasPongCount
-}
-
-// vertexAttributes adds to attributes the address that a dual-stack servent's vertex is not named for.
-func (o *output) vertexAttributes() []graph.Attribute {
-	list := o.attributes(o.mains())
-	if o.servents.Len() == len(o.sorted) {
-		return list
-	}
-	return append(list, graph.Attribute{Name: "ipv6", Text: func(v uint32) string {
-		if twin, paired := o.servents.Twin(o.mains()[v]); paired {
-			return o.index.Addr(twin).String()
-		}
-		return ""
-	}})
-}
-
 func (o *output) export(format Format) graph.Export {
-	g, attributes := o.graph(), o.vertexAttributes()
-	if o.hasHeaders {
-		attributes = append(attributes, graph.Attribute{Name: "headers", Text: func(v uint32) string {
-			return o.headers(o.mains()[v]).Object()
-		}})
-	}
+	g, attributes := o.graph(), o.table(o.mains()).Attributes()
 	edges := func(yield func(graph.Edge) bool) {
 		for from := range uint32(g.Len()) {
 			for _, to := range g.Neighbours(from) {
@@ -114,4 +55,50 @@ func (o *output) export(format Format) graph.Export {
 		e.EdgeAttributes = o.linkAttributes()
 	}
 	return e
+}
+
+func (o *output) measure() *stats.Topology {
+	var peerCounts, leafCounts, parentCounts stats.Lengths
+	for _, id := range o.mains() {
+		if !o.sentLists(id) { // twins send the same ones
+			continue
+		}
+		listedPeers, listedLeaves := o.neighbours(id)
+		switch o.row(id).role() {
+		case node.Ultrapeer:
+			peerCounts.Add(o.countServents(listedPeers, id))
+			leafCounts.Add(o.countServents(listedLeaves, id))
+		case node.Leaf:
+			parentCounts.Add(o.countServents(listedPeers, id))
+		case node.RoleUnknown:
+		}
+	}
+	t := stats.Measure(o.graph(), func(v uint32) bool { return o.row(o.mains()[v]).role() == node.Ultrapeer })
+	t.PeersPerUltrapeer, t.LeavesPerUltrapeer, t.ParentsPerLeaf = peerCounts.Tier(), leafCounts.Tier(), parentCounts.Tier()
+	return t
+}
+
+// crawlerReply is the code that only an answer to a crawler has.
+const crawlerReply = 593
+
+// sentLists reports whether the node's neighbours are known from itself. A 200
+// that lists nobody is no evidence: a servent that ignores crawlers sends that too.
+func (c *Crawl) sentLists(id node.ID) bool {
+	r := c.row(id)
+	return len(c.links.At(int(id)).ids) > 0 || r.code == crawlerReply || r.transport == node.UDP
+}
+
+// countServents counts one that is listed under two addresses once, and the lister not at all.
+func (o *output) countServents(list []node.ID, lister node.ID) int {
+	if o.servents.Len() == len(o.sorted) {
+		return len(list)
+	}
+	o.order = o.order[:0]
+	for _, id := range list {
+		if v := o.vertex(id); v != o.vertex(lister) {
+			o.order = append(o.order, v)
+		}
+	}
+	slices.Sort(o.order)
+	return len(slices.Compact(o.order))
 }

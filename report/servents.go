@@ -21,12 +21,15 @@ func (c *Crawl) Join(a, b netip.AddrPort) {
 	}
 }
 
-// sameAs returns the IPv4 address of a servent whose IPv6 one is id, or else an invalid one.
-func (c *Crawl) sameAs(id node.ID) netip.AddrPort {
-	if main := c.servents.Main(id); main != id {
-		return c.index.Addr(main)
+// otherAddress returns the servent's IPv4 address if id is its IPv6 one, or the reverse. The rest is invalid.
+func (c *Crawl) otherAddress(id node.ID) (four, six netip.AddrPort) {
+	twin, paired := c.servents.Twin(id)
+	if paired && c.servents.Main(id) == id {
+		six = c.index.Addr(twin)
+	} else if paired {
+		four = c.index.Addr(twin)
 	}
-	return netip.AddrPort{}
+	return four, six
 }
 
 // shareSource returns the node whose share is shown at id. A servent's share is
@@ -70,12 +73,4 @@ func (o *output) vertexByID() []uint32 {
 		}
 	}
 	return o.vertices
-}
-
-// spell returns "" for an invalid address.
-func spell(addr netip.AddrPort) string {
-	if !addr.IsValid() {
-		return ""
-	}
-	return addr.String()
 }

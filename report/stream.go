@@ -7,8 +7,10 @@ import (
 	"io"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/internal/rows"
 )
 
 // Stream writes a crawl as JSON Lines while it runs: first its origin, then
@@ -19,13 +21,20 @@ type Stream struct {
 	options Options
 	roles   []node.Role // by ID, as neighbours gave them
 
+	encoder *rows.Encoder
+
 	// Scratch.
-	sorted        []netip.AddrPort
-	peers, leaves []byte
+	node          rows.Node
+	peers, leaves addrList
 }
 
 // NewStream returns a stream that writes to w.
-func NewStream(w io.Writer) *Stream { return &Stream{out: bufio.NewWriterSize(w, writeBuffer)} }
+func NewStream(w io.Writer) *Stream {
+	s := &Stream{out: bufio.NewWriterSize(w, writeBuffer)}
+	s.encoder = rows.NewEncoder(s.out)
+	s.node = rows.Node{PeerList: &s.peers, LeafList: &s.leaves, Files: func() []node.File { return s.node.Shared.Files }}
+	return s
+}
 
 // Begin writes the origin, and the results of any earlier runs.
 func (s *Stream) Begin(c *Crawl) error {
@@ -51,7 +60,7 @@ func (s *Stream) Observe(u *Update) error {
 	}
 	for _, v := range u.Visits {
 		if v.Outcome.Status() != node.StatusUntried {
-			writeLine(s.out, s.entry(v))
+			s.write(v)
 		}
 	}
 	return s.flush()
@@ -77,69 +86,62 @@ func (s *Stream) flush() error {
 	return nil
 }
 
-// entry returns one that is valid until the next call.
-func (s *Stream) entry(v Visit) entry {
-	s.peers = s.appendAddrs(s.peers[:0], v.Peers)
-	s.leaves = s.appendAddrs(s.leaves[:0], v.Leaves)
-	return entry{
-		addr: v.Addr, agent: v.Agent, worker: v.Worker,
-		outcome: v.Outcome, code: v.Code, role: cmp.Or(v.Role, s.roles[v.ID]), transport: v.Transport,
-		liveSince: v.LiveSince, remarks: v.Remarks.Get(), sameAs: v.sameAs(),
-		peers: s.peers, leaves: s.leaves, share: s.options.keptShare(v), seen: v.Seen,
-	}
+func (s *Stream) write(v Visit) {
+	n := &s.node
+	n.Result, n.SameAs, n.Shared, n.Seen = *v.Result, v.sameAs(), s.options.keptShare(v), v.Seen
+	n.Role = cmp.Or(v.Role, s.roles[v.ID])
+	s.peers, s.leaves = append(s.peers[:0], v.Peers...), append(s.leaves[:0], v.Leaves...)
+	s.encoder.Encode(n)
+	_ = s.out.WriteByte('\n')
 }
 
-func (s *Stream) appendAddrs(b []byte, addrs []netip.AddrPort) []byte {
-	s.sorted = append(s.sorted[:0], addrs...)
-	slices.SortFunc(s.sorted, netip.AddrPort.Compare)
-	for i, addr := range s.sorted {
+// addrList is a [rows.List] of a visit's.
+type addrList []netip.AddrPort
+
+func (l *addrList) Append(b []byte, separator string) []byte {
+	slices.SortFunc(*l, netip.AddrPort.Compare)
+	for i, addr := range *l {
 		if i > 0 {
-			b = append(b, listSeparator...)
+			b = append(b, separator...)
 		}
 		b = addr.AppendTo(b)
 	}
 	return b
 }
 
-func writeLine(w *bufio.Writer, e entry) {
-	e.write(w)
-	_ = w.WriteByte('\n')
-}
-
 // writeFirstLines writes the origin, and the nodes that have a result.
 func (o *output) writeFirstLines() {
-	o.printf("{\"run\":%s}\n", compact(o.options.originForJSON(o.Run.Origin)))
-	for _, id := range o.listed() {
-		if o.Outcome(id).Status() == node.StatusUntried {
-			continue
-		}
-		e := o.entry(id)
-		if seen := o.links.At(int(id)).seen; seen != 0 {
-			e.seen = seen.Time()
-		}
-		writeLine(o.Writer, e)
-	}
+	o.printf("{\"run\":%s}\n", rows.Compact(o.options.originForJSON(o.Run.Origin)))
+	o.writeLines(true)
 }
 
 // writeLastLines writes the untried nodes, and the summary.
 func (o *output) writeLastLines() {
-	for _, id := range o.listed() {
-		if o.Outcome(id).Status() == node.StatusUntried {
-			writeLine(o.Writer, o.entry(id))
-		}
-	}
+	o.writeLines(false)
 	s := o.summarize(o.options.Topology)
-	o.printf(`{"summary":%s`, compact(o.options.summaryForJSON(s)))
-	if s.topology != nil {
-		o.printf(`,"topology":%s`, compact(s.topology))
+	o.printf(`{"summary":%s`, rows.Compact(o.options.summaryForJSON(s)))
+	if s.Topology != nil {
+		o.printf(`,"topology":%s`, rows.Compact(s.Topology))
 	}
 	o.printf("}\n")
 }
 
-// listed returns the nodes that get a line.
-func (o *output) listed() []node.ID {
+// writeLines writes the nodes that were tried, or the others.
+func (o *output) writeLines(tried bool) {
 	if o.options.Summary {
-		return nil
+		return
 	}
-	return o.sorted
+	table, encoder := o.table(o.sorted), rows.NewEncoder(o.Writer)
+	for i, id := range o.sorted {
+		if tried == (o.Outcome(id).Status() == node.StatusUntried) {
+			continue
+		}
+		n := table.Node(i)
+		n.Seen = time.Time{}
+		if seen := o.links.At(int(id)).seen; tried && seen != 0 {
+			n.Seen = seen.Time()
+		}
+		encoder.Encode(n)
+		_ = o.WriteByte('\n')
+	}
 }

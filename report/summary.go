@@ -1,78 +1,29 @@
 package report
 
 import (
-	"cmp"
+	"iter"
 	"net/netip"
 	"slices"
+	"time"
 
-	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
-// Summary is the statistics of a crawl. Rates are nodes a second. Agents and
-// names are strangers' text: escape them before showing them.
+// Summary is the statistics of a crawl, and how it went.
 type Summary struct {
-	Discovered  int               `json:"discovered"` // every address heard of
-	Servents    int               `json:"servents"`   // less the IPv6 addresses of those that have both kinds
-	Answered    int               `json:"answered"`   // those that sent a valid reply
-	DistinctIPs int               `json:"distinct_ips"`
-	Links       *int              `json:"links,omitempty"` // nil if links were not kept
-	Ultrapeers  int               `json:"ultrapeers"`
-	Leaves      int               `json:"leaves"`
-	Seconds     float64           `json:"seconds"`
-	Rate        float64           `json:"rate"`
-	Classes     map[string]*Class `json:"classes"`    // by the word of each node.Status
-	Transports  map[string]int    `json:"transports"` // by the word of each node.Transport
-	Agents      []AgentShare      `json:"agents"`     // the commonest first, like the next three
-	Vendors     []VendorShare     `json:"vendors"`
-	Countries   []CountryCount    `json:"countries,omitempty"`
-	Networks    []NetworkCount    `json:"networks,omitempty"`
-	Ages        *Ages             `json:"age_seconds,omitempty"` // nil if no servent gave a start time
-	Latency     Latency           `json:"latency_ms"`
-	Files       *FileSummary      `json:"files,omitempty"` // nil unless the crawl was full
-	Ended       Ending            `json:"ended"`
-	Limit       node.Limit        `json:"limit"`
-	PeakSockets int               `json:"peak_sockets"`
-	SocketUse   float64           `json:"socket_use"`
-	Notes       []string          `json:"notes"`
-	Outages     []node.Outage     `json:"outages"`
-	Run         Origin            `json:"run,omitzero"`
-
-	Outcomes Counts `json:"-"` // the counts of Classes, by value
-
-	topology *topology
+	stats.Findings
+	Ended       Ending        `json:"ended"`
+	Limit       node.Limit    `json:"limit"`
+	PeakSockets int           `json:"peak_sockets"`
+	SocketUse   float64       `json:"socket_use"`
+	Notes       []string      `json:"notes"`
+	Outages     []node.Outage `json:"outages"`
+	Run         Origin        `json:"run,omitzero"`
 }
-
-// Figure is a number of nodes, and how many that was a second.
-type Figure struct {
-	Count int     `json:"count"`
-	Rate  float64 `json:"rate"`
-}
-
-// Class is the nodes of one status.
-type Class struct {
-	Figure
-	Reasons map[string]Figure `json:"reasons"`
-}
-
-// AgentShare is the nodes that named one agent.
-type AgentShare struct {
-	Agent string  `json:"agent"`
-	Count int     `json:"count"`
-	Share float64 `json:"share"` // of the servents whose agent is known
-}
-
-// Latency is how long the answered visits took, in milliseconds.
-type Latency struct {
-	P50 float64 `json:"p50"`
-	P99 float64 `json:"p99"`
-}
-
-// Counts is a number of nodes for each outcome.
-type Counts [node.Crawled + 1]int
 
 // Counts returns how many nodes have each outcome so far.
-func (c *Crawl) Counts() (counts Counts) {
+func (c *Crawl) Counts() (counts stats.Counts) {
 	for i := range c.rows.Len() {
 		counts[c.rows.At(i).outcome]++
 	}
@@ -93,7 +44,7 @@ func (c *Crawl) Notes() []string {
 	if c.Run.Ending == Unfinished {
 		notes = append(notes, "This crawl is still running, or was killed; a resumed run carries on with it.")
 	}
-	if surge := c.findSurge(); surge != "" {
+	if surge := stats.FindSurge(c.rows.Len(), c.visits()); surge != "" {
 		notes = append(notes, surge)
 	}
 	for i, note := range notes {
@@ -132,15 +83,15 @@ func (o *output) summarizeMeanwhile() <-chan *Summary {
 func (o *output) summarize(measure bool) *Summary {
 	c, sorted := o.Crawl, o.sorted
 	s := &Summary{
-		Discovered: len(sorted), Servents: c.servents.Len(), Seconds: c.Run.Elapsed.Seconds(),
-		Classes: map[string]*Class{}, Transports: map[string]int{},
-		Latency: Latency{float64(c.latency.Quantile(0.5)) / 1000, float64(c.latency.Quantile(0.99)) / 1000},
-		Ended:   c.Run.Ending, Limit: c.Run.Limit, PeakSockets: c.Run.PeakSockets, SocketUse: c.Run.SocketUse,
+		Findings: stats.Findings{
+			Discovered: len(sorted), Servents: c.servents.Len(), Seconds: c.Run.Elapsed.Seconds(), Transports: map[string]int{},
+			Latency: stats.Latency{P50: float64(c.latency.Quantile(0.5)) / 1000, P99: float64(c.latency.Quantile(0.99)) / 1000},
+		},
+		Ended: c.Run.Ending, Limit: c.Run.Limit, PeakSockets: c.Run.PeakSockets, SocketUse: c.Run.SocketUse,
 		Notes: c.Notes(),
-		Run:   c.Run.Origin, Outages: c.Run.distinctOutages(), Outcomes: c.Counts(),
+		Run:   c.Run.Origin, Outages: c.Run.distinctOutages(),
 	}
-	s.Rate = text.Ratio(s.Discovered, s.Seconds)
-	s.classify()
+	s.Classify(c.Counts())
 
 	var (
 		roles      [node.Ultrapeer + 1]int
@@ -165,69 +116,18 @@ func (o *output) summarize(measure bool) *Summary {
 		s.Transports[t.String()] = transports[t]
 		s.Answered += transports[t]
 	}
-	s.Agents = c.agentShares(agents, s.Servents-agents[0])
-	s.Vendors = groupByVendor(s.Agents, s.Servents-agents[0])
+	s.CountAgents(c.agents.names, agents)
 	s.Ages = c.summarizeAges()
-	s.Countries, s.Networks = c.summarizePlaces()
+	s.Countries, s.Networks = stats.CountPlaces(c.places)
 	if measure {
-		s.Links, s.topology = new(o.graph().Edges()), o.measure()
+		s.Links, s.Topology = new(o.graph().Edges()), o.measure()
 	} else if !c.options.Summary {
 		s.Links = new(o.countLinks())
 	}
 	if c.options.Full {
-		s.Files = c.summarizeFiles()
+		s.Files = c.Files.Summarize(c.Shares())
 	}
 	return s
-}
-
-func (s *Summary) classify() {
-	for status := range node.StatusUntried + 1 {
-		s.Classes[status.String()] = &Class{Reasons: map[string]Figure{}}
-	}
-	for i, n := range s.Outcomes {
-		outcome := node.Outcome(i)
-		class := s.Classes[outcome.Status().String()]
-		class.Figure = s.figure(class.Count + n)
-		if n > 0 && outcome.Reason() != "" {
-			class.Reasons[outcome.Reason()] = s.figure(n)
-		}
-	}
-}
-
-func (s *Summary) figure(count int) Figure { return Figure{count, text.Ratio(count, s.Seconds)} }
-
-// classLine is a status, or one of its reasons.
-type classLine struct {
-	status, reason string
-	Figure
-}
-
-// classLines returns each status, followed by those of its reasons that occurred.
-func (s *Summary) classLines() []classLine {
-	var lines []classLine
-	for status := range node.StatusUntried + 1 {
-		class := s.Classes[status.String()]
-		lines = append(lines, classLine{status.String(), "", class.Figure})
-		for outcome := range node.Crawled {
-			if f, ok := class.Reasons[outcome.Reason()]; ok && outcome.Status() == status {
-				lines = append(lines, classLine{status.String(), outcome.Reason(), f})
-			}
-		}
-	}
-	return lines
-}
-
-func (c *Crawl) agentShares(counts []int, known int) []AgentShare {
-	shares := make([]AgentShare, 0, len(counts))
-	for id, n := range counts {
-		if id > 0 && n > 0 {
-			shares = append(shares, AgentShare{c.agents.names[id], n, text.Ratio(n, known)})
-		}
-	}
-	slices.SortFunc(shares, func(a, b AgentShare) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Agent, b.Agent))
-	})
-	return shares
 }
 
 // countLinks counts a link once, whether one end listed it or both.
@@ -243,4 +143,38 @@ func (o *output) countLinks() (n int) {
 		}
 	}
 	return n
+}
+
+// visits yields every node's, in order of discovery.
+func (c *Crawl) visits() iter.Seq[stats.Visit] {
+	return func(yield func(stats.Visit) bool) {
+		for i := range c.rows.Len() {
+			if r := c.rows.At(i); !yield(stats.Visit{Found: r.found, Started: r.started, Outcome: r.outcome, ListedAs: r.heardRole}) {
+				return
+			}
+		}
+	}
+}
+
+// summarizeAges returns nil if no servent gave a start time, or the crawl has no date.
+func (c *Crawl) summarizeAges() *stats.Ages {
+	ages := make([]uint64, 0, c.rows.Len())
+	future := 0
+	for id := range node.ID(c.rows.Len()) {
+		r := c.row(id)
+		if r.liveSince == 0 || c.servents.Main(id) != id {
+			continue
+		}
+		visited := c.Date(time.Duration(r.started) * time.Millisecond)
+		if visited.IsZero() {
+			return nil
+		}
+		// A servent may start between our dial and its reply, and no clock is exact.
+		if age := visited.Unix() - int64(r.liveSince); age < -60 {
+			future++
+		} else {
+			ages = append(ages, uint64(max(age, 0)))
+		}
+	}
+	return stats.NewAges(ages, future)
 }

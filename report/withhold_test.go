@@ -11,6 +11,7 @@ import (
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/render/page/browsertest"
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // telling returns a summary of a crawl that has an address in every place that can hold one.
@@ -24,7 +25,7 @@ func telling(host string) *Crawl {
 		Settings: engine.Settings{Source: []netip.Addr{netip.MustParseAddr(host)}, Allow: ranges, Deny: ranges[1:]},
 	})
 	c.Run.Failure = `bootstrap "seed.test:6346": lookup seed.test on [2001:db8::53]:53: no such host`
-	c.Locate(func(netip.Addr) Place { return Place{Hostname: "home.test"} })
+	c.Locate(func(netip.Addr) stats.Place { return stats.Place{Hostname: "home.test"} })
 	return c
 }
 

@@ -3,12 +3,14 @@ package report
 import (
 	"bufio"
 	"cmp"
+	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/netcrawl/netcrawl/internal/render/graph"
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/internal/rows"
 )
 
 // Format is a way of writing a crawl.
@@ -44,7 +46,7 @@ func (c *Crawl) Write(w io.Writer, format Format) error {
 	var err error
 	switch format {
 	case Text:
-		out.writeText()
+		err = out.writeText()
 	case JSON:
 		out.writeJSON()
 	case JSONL:
@@ -65,6 +67,65 @@ func (c *Crawl) Write(w io.Writer, format Format) error {
 	return nil
 }
 
+// writeJSON puts one node on a line, and streams them: a million nodes with
+// their links are over half a gigabyte.
+func (o *output) writeJSON() {
+	summary := o.summarizeMeanwhile()
+	o.printf("{")
+	if !o.options.Summary {
+		o.printf(`"nodes": [`)
+		table, encoder := o.table(o.sorted), rows.NewEncoder(o.Writer)
+		for i := range table.Len {
+			if i > 0 {
+				_ = o.WriteByte(',')
+			}
+			_ = o.WriteByte('\n')
+			encoder.Encode(table.Node(i))
+		}
+		o.printf("\n],\n")
+	}
+	s := <-summary
+	o.printf(`"summary": %s`, rows.Indented(o.options.summaryForJSON(s)))
+	if s.Topology != nil {
+		o.printf(",\n\"topology\": %s", rows.Indented(s.Topology))
+	}
+	o.printf("}\n")
+}
+
+// writeCSV writes one table: the nodes, or else the summary.
+func (o *output) writeCSV() {
+	if o.options.Summary {
+		_ = csv.NewWriter(o.Writer).WriteAll(rows.Summary(&o.summarize(false).Findings))
+	} else {
+		o.table(o.sorted).WriteCSV(o.Writer)
+	}
+}
+
+// table returns the nodes as the formats take them.
+func (o *output) table(ids []node.ID) rows.Table {
+	t := rows.Table{Has: rows.Roles, Len: len(ids)}
+	for member, has := range map[rows.Has]bool{
+		rows.Shares: o.options.Full, rows.Workers: len(o.workers.names) > 1, rows.Places: o.places != nil,
+		rows.Headers: o.hasHeaders, rows.Twins: o.servents.Len() < len(o.sorted),
+	} {
+		if has {
+			t.Has |= member
+		}
+	}
+	current, peers, leaves := -1, &idList{output: o}, &idList{output: o}
+	n := &rows.Node{PeerList: peers, LeafList: leaves, Files: func() []node.File { return o.files(ids[current]) }}
+	t.Node = func(i int) *rows.Node {
+		if id := ids[i]; i != current {
+			current = i
+			n.Result, n.Place, n.Shared = o.result(id), o.place(id), o.share(o.shareSource(id))
+			n.SameAs, n.Twin = o.otherAddress(id)
+			peers.ids, leaves.ids = o.neighbours(id)
+		}
+		return n
+	}
+	return t
+}
+
 // output is a crawl that is being written.
 type output struct {
 	*bufio.Writer
@@ -78,8 +139,7 @@ type output struct {
 	err       error // the first from the source of names
 
 	// Scratch.
-	order         []uint32
-	peers, leaves []byte
+	order []uint32
 }
 
 func (c *Crawl) output() *output { return &output{Crawl: c, sorted: c.index.Sorted()} }
@@ -109,8 +169,13 @@ func (o *output) rank(id node.ID) uint32 {
 	return o.ranks[id]
 }
 
-// appendAddrs appends the addresses of ids, in order, with separator between them.
-func (o *output) appendAddrs(b []byte, ids []node.ID, separator string) []byte {
+// idList is a [rows.List] of the record's.
+type idList struct {
+	*output
+	ids []node.ID
+}
+
+func (o *idList) Append(b []byte, separator string) []byte {
 	if o.spellings == nil {
 		o.spellings = make([]spelling, len(o.sorted))
 		for rank, id := range o.sorted {
@@ -120,7 +185,7 @@ func (o *output) appendAddrs(b []byte, ids []node.ID, separator string) []byte {
 		}
 	}
 	o.order = o.order[:0]
-	for _, id := range ids {
+	for _, id := range o.ids {
 		o.order = append(o.order, o.rank(id))
 	}
 	slices.Sort(o.order)

@@ -4,16 +4,19 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/netip"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -220,5 +223,25 @@ func TestAFailedWriteIsReported(t *testing.T) {
 	}
 	if err := record(Options{}, nil).Write(io.Discard, "xml"); err == nil {
 		t.Error("an unknown format was accepted")
+	}
+}
+
+func TestAnotherProtocolsReportSaysNothingOfGnutella(t *testing.T) {
+	results := sample()
+	for i := range results {
+		results[i].Agent, results[i].Share = "chat/1.0", nil
+	}
+	c := record(Options{Topology: true}, results)
+	c.Begin(Origin{Started: time.Now(), Settings: engine.Settings{Network: "chat"}})
+	var brief strings.Builder
+	if err := c.WriteBrief(&brief); err != nil {
+		t.Fatal(err)
+	}
+	p := c.output().page()
+	words := regexp.MustCompile(`(?i)gnutella|ultrapeer|\bleaf|leaves|servent|vendor`)
+	for _, got := range []string{written(t, c, Text), brief.String(), fmt.Sprint(p)} {
+		if found := words.FindAllString(got, -1); found != nil || !strings.Contains(got, "crawled") {
+			t.Errorf("%q in\n%s", found, got)
+		}
 	}
 }

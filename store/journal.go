@@ -9,6 +9,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // commitEvery keeps what each transaction costs, whatever it holds, a small part of the work.
@@ -25,13 +26,13 @@ type journal struct {
 	earlierOutages int
 	columns        sqlitefile.Columns[node.Row]
 	// tally is the store's own, since the record's is ahead of the file or behind it.
-	tally *report.FileTally
+	tally *stats.FileTally
 }
 
 // Begin adds the record's latest run to the file.
 func (s *Store) Begin(record *report.Crawl) error {
 	run := record.Run.Origin.Latest()
-	s.journal = journal{start: time.Now(), earlier: record.Run.Elapsed, keepFiles: run.Settings.KeepFiles, tally: report.NewFileTally()}
+	s.journal = journal{start: time.Now(), earlier: record.Run.Elapsed, keepFiles: run.Settings.KeepFiles, tally: stats.NewFileTally()}
 	s.journal.full = run.Settings.Full
 	s.journal.earlierOutages = len(record.Run.Outages)
 	return s.file.Insist(func(tx *sql.Tx) error {

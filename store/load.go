@@ -13,6 +13,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // loader checks all that it reads, since the file invites editing by hand.
@@ -147,7 +148,7 @@ func (l *loader) file(rows *sql.Rows) error {
 
 const tallyQuery = `SELECT tally FROM file_tally`
 
-func scanTally(into *report.FileTally) func(*sql.Rows) error {
+func scanTally(into *stats.FileTally) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error {
 		var tally []byte
 		if err := rows.Scan(&tally); err != nil {

@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 func TestCountryAndASFilesAddUp(t *testing.T) {
@@ -18,7 +18,7 @@ func TestCountryAndASFilesAddUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer d.Close()
-	for ip, want := range map[string]report.Place{
+	for ip, want := range map[string]stats.Place{
 		"203.0.113.1":   {Country: "IS", ASN: 64496, ASName: "Example"},
 		"203.0.113.2":   {Country: "IS", ASN: 64496, ASName: "Example"},
 		"203.0.113.200": {Country: "IS"},
@@ -37,7 +37,7 @@ func TestAFlatCountryCodeIsReadAndAFileThatAddsNothingIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer d.Close()
-	if got := d.Find(netip.MustParseAddr("203.0.113.200")); got != (report.Place{Country: "IS"}) || d.Err() != nil {
+	if got := d.Find(netip.MustParseAddr("203.0.113.200")); got != (stats.Place{Country: "IS"}) || d.Err() != nil {
 		t.Errorf("got %+v, %v", got, d.Err())
 	}
 	want := []string{

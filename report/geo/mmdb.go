@@ -12,7 +12,7 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // Databases is a set of MaxMind-format files. Where two know the same thing, the first wins.
@@ -24,7 +24,7 @@ type Databases struct {
 type database struct {
 	*maxminddb.Reader
 	path   string
-	places map[uintptr]report.Place // by record, since many networks share one
+	places map[uintptr]stats.Place // by record, since many networks share one
 }
 
 // record has the fields of GeoLite2 and DB-IP's country, city and ASN files, and
@@ -50,13 +50,13 @@ func Open(paths []string) (*Databases, error) {
 			}
 			return nil, fmt.Errorf("%s is no readable .mmdb file (unpack it if it is compressed): %w", path, err)
 		}
-		d.files = append(d.files, &database{Reader: reader, path: path, places: map[uintptr]report.Place{}})
+		d.files = append(d.files, &database{Reader: reader, path: path, places: map[uintptr]stats.Place{}})
 	}
 	return d, nil
 }
 
 // Find returns what the files know of ip.
-func (d *Databases) Find(ip netip.Addr) (place report.Place) {
+func (d *Databases) Find(ip netip.Addr) (place stats.Place) {
 	for _, file := range d.files {
 		found, err := file.find(ip)
 		if err != nil && d.err == nil {
@@ -70,26 +70,26 @@ func (d *Databases) Find(ip netip.Addr) (place report.Place) {
 	return place
 }
 
-func (file *database) find(ip netip.Addr) (report.Place, error) {
+func (file *database) find(ip netip.Addr) (stats.Place, error) {
 	if ip.Is6() && file.Metadata.IPVersion == 4 {
-		return report.Place{}, nil
+		return stats.Place{}, nil
 	}
 	result := file.Lookup(ip)
 	if !result.Found() {
-		return report.Place{}, result.Err()
+		return stats.Place{}, result.Err()
 	}
 	place, known := file.places[result.Offset()]
 	if !known {
 		var r record
 		if err := result.Decode(&r); err != nil {
-			return report.Place{}, err
+			return stats.Place{}, err
 		}
 		if r.CountryCode == "" {
 			if err := result.DecodePath(&r.CountryCode, "country", "iso_code"); err != nil {
-				return report.Place{}, err
+				return stats.Place{}, err
 			}
 		}
-		place = report.Place{Country: strings.ToUpper(r.CountryCode), ASN: r.ASN, ASName: r.ASName}
+		place = stats.Place{Country: strings.ToUpper(r.CountryCode), ASN: r.ASN, ASName: r.ASName}
 		file.places[result.Offset()] = place
 	}
 	return place, nil

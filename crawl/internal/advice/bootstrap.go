@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/netcrawl/netcrawl/node"
-	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // WhyNoneCrawled explains a crawl that reached no node, by the commonest outcome
 // among its bootstrap nodes, which have the first IDs.
 func (f *Facts) WhyNoneCrawled() string {
-	var counts report.Counts
+	var counts stats.Counts
 	for id := range node.ID(min(max(f.Seeds, 1), f.Record.Index().Len())) {
 		counts[f.Record.Outcome(id)]++
 	}

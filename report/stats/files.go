@@ -1,12 +1,24 @@
-package report
+package stats
 
 import (
+	"iter"
 	"math"
 	"slices"
 
+	"github.com/netcrawl/netcrawl/internal/render/histogram"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 )
+
+// Share is a node's share, with the totals of its list.
+type Share struct {
+	node.Share // with Files only if names are kept
+	Count      int
+	Bytes      uint64
+}
+
+// HasCount reports whether any of the list arrived. Unknown is not zero.
+func (s *Share) HasCount() bool { return s.Outcome.Status() <= node.SharePartial }
 
 // FileSummary is the statistics of the files shared. It rests on the nodes whose
 // whole list is known, except for Statuses and Pongs.
@@ -37,16 +49,18 @@ type FileSummary struct {
 
 	Statuses map[string]*ShareClass `json:"statuses"`
 	Pongs    PongSummary            `json:"pongs"`
+
+	Sizes histogram.Log `json:"-"`
 }
 
 // The keys that Approximate may hold.
 const (
-	keySizeMedian     = "size_median"
-	keyTopExtensions  = "top_extensions"
-	keyMostReplicated = "most_replicated"
+	KeySizeMedian     = "size_median"
+	KeyTopExtensions  = "top_extensions"
+	KeyMostReplicated = "most_replicated"
 
-	keyTopExtensionsByBytes = "top_extensions_by_bytes"
-	keyPopularity           = "popularity"
+	KeyTopExtensionsByBytes = "top_extensions_by_bytes"
+	KeyPopularity           = "popularity"
 )
 
 // ExtensionCount is the files with one extension.
@@ -92,44 +106,40 @@ func (p *PongSummary) add(count uint32) {
 	}
 }
 
-func (c *Crawl) summarizeFiles() *FileSummary {
-	t := c.Files
+// Summarize returns the statistics of the shares, whose files the tally has counted.
+func (t *FileTally) Summarize(shares iter.Seq[*Share]) *FileSummary {
 	s := &FileSummary{
 		Count: t.count, Bytes: math.Round(t.bytes), SizeMean: text.Ratio(t.bytes, t.count),
-		SizeMin: min(t.smallest, t.largest), SizeMax: t.largest, NoExtension: t.noExtension,
-		TopExtensions: t.topExtensions(topLength), MostReplicated: t.topReplicas(topLength),
-		Approximate: []string{keySizeMedian},
+		SizeMin: min(t.smallest, t.largest), SizeMax: t.largest, NoExtension: t.noExtension, Sizes: t.sizes,
+		TopExtensions: t.topExtensions(TopLength), MostReplicated: t.topReplicas(TopLength),
+		Approximate: []string{KeySizeMedian},
 		Statuses:    map[string]*ShareClass{},
 	}
 	s.SizeMedian = min(max(t.sizes.Median(), s.SizeMin), s.SizeMax)
 	if t.lostExtensions {
-		s.Approximate = append(s.Approximate, keyTopExtensions)
+		s.Approximate = append(s.Approximate, KeyTopExtensions)
 	}
 	if t.lostHashes {
-		s.Approximate = append(s.Approximate, keyMostReplicated)
+		s.Approximate = append(s.Approximate, KeyMostReplicated)
 	}
 	if !t.basic {
-		s.TopExtensionsByBytes, s.Popularity = t.topExtensionsByBytes(topLength), t.popularity()
+		s.TopExtensionsByBytes, s.Popularity = t.topExtensionsByBytes(TopLength), t.popularity()
 		if t.lostExtensions {
-			s.Approximate = append(s.Approximate, keyTopExtensionsByBytes)
+			s.Approximate = append(s.Approximate, KeyTopExtensionsByBytes)
 		}
 		if t.lostHashes {
-			s.Approximate = append(s.Approximate, keyPopularity)
+			s.Approximate = append(s.Approximate, KeyPopularity)
 		}
 	}
 	for status := range node.ShareFailed + 1 {
 		s.Statuses[status.String()] = &ShareClass{Reasons: map[string]int{}}
 	}
 	var counts, sizes []uint64
-	for id := range node.ID(c.rows.Len()) {
-		share := c.share(id)
-		if share == nil {
-			continue
-		}
+	for share := range shares {
 		class := s.Statuses[share.Outcome.Status().String()]
 		class.Count++
 		if share.Outcome == node.ListWhole {
-			counts, sizes = append(counts, uint64(share.count)), append(sizes, share.bytes)
+			counts, sizes = append(counts, uint64(share.Count)), append(sizes, share.Bytes)
 		} else {
 			class.Reasons[share.Outcome.Reason()]++
 		}
@@ -143,4 +153,29 @@ func (c *Crawl) summarizeFiles() *FileSummary {
 	s.EmptyNodes, _ = slices.BinarySearch(counts, 1)
 	s.EmptyShare = text.Ratio(s.EmptyNodes, s.Nodes)
 	return s
+}
+
+// Popularity is how many nodes have each file, for the files that have a SHA-1.
+type Popularity struct {
+	Files uint64 `json:"files"` // distinct
+	Ranks []Rank `json:"ranks"` // the most popular first
+}
+
+// Rank is the files that are on the same number of nodes. They hold the ranks
+// from Rank to Rank+Files-1.
+type Rank struct {
+	Rank  uint64 `json:"rank"`
+	Files uint64 `json:"files"`
+	Nodes int    `json:"nodes"`
+}
+
+func (t *FileTally) popularity() *Popularity {
+	p := &Popularity{Ranks: []Rank{}}
+	for i, files := range slices.Backward(t.copies) {
+		if files > 0 {
+			p.Ranks = append(p.Ranks, Rank{p.Files + 1, files, i + 1})
+			p.Files += files
+		}
+	}
+	return p
 }

@@ -1,4 +1,4 @@
-package report
+package stats
 
 import (
 	"slices"
@@ -54,17 +54,4 @@ func roundSteps() (steps []uint64) {
 		steps = append(steps, power, 2*power, 5*power)
 	}
 	return steps
-}
-
-// table shows a few of the points, evenly spaced, with the first and the last.
-func (d Distribution) table(heading string, spell func(uint64) string) *text.Table {
-	const most = 8
-	table := text.NewTable(">NODES", ">SHARE", heading)
-	stride := (len(d.CCDF) + most - 1) / most
-	for i, point := range d.CCDF {
-		if i%stride == 0 || i == len(d.CCDF)-1 {
-			table.Row(text.Count(point.Nodes), text.Percent(point.Share), spell(point.AtLeast)+" or more")
-		}
-	}
-	return table
 }

@@ -1,4 +1,4 @@
-package report
+package stats
 
 import (
 	"cmp"
@@ -69,61 +69,4 @@ func groupByVendor(agents []AgentShare, known int) []VendorShare {
 	}
 	slices.SortStableFunc(vendors, func(a, b VendorShare) int { return b.Count - a.Count })
 	return vendors
-}
-
-// vendorLine is a vendor, or one of its versions.
-type vendorLine struct {
-	name      string
-	isVersion bool
-	count     int
-	share     float64
-}
-
-// vendorLines returns the commonest vendors, each followed by its commonest
-// versions. What either list leaves out is summed in its last line.
-func vendorLines(vendors []VendorShare) (lines []vendorLine) {
-	const versionsShown = 3
-	var all []vendorLine
-	for _, v := range vendors {
-		all = append(all, vendorLine{v.Vendor, false, v.Count, v.Share})
-	}
-	for i, line := range firstLines(all, topLength) {
-		lines = append(lines, line)
-		if i == topLength {
-			break
-		}
-		var versions []vendorLine
-		for _, v := range vendors[i].Versions {
-			versions = append(versions, vendorLine{cmp.Or(v.Version, "(no version)"), true, v.Count, v.Share})
-		}
-		lines = append(lines, firstLines(versions, versionsShown)...)
-	}
-	return lines
-}
-
-// firstLines returns n lines, and then one for the sum of any others.
-func firstLines(lines []vendorLine, n int) []vendorLine {
-	if len(lines) <= n {
-		return lines
-	}
-	rest := vendorLine{name: "(" + text.Plural(len(lines)-n, "other") + ")", isVersion: lines[n].isVersion}
-	for _, line := range lines[n:] {
-		rest.count += line.count
-		rest.share += line.share
-	}
-	return append(lines[:n], rest)
-}
-
-func (o *output) writeVendors(vendors []VendorShare) {
-	if len(vendors) == 0 {
-		return
-	}
-	table := text.NewTable(">NODES", ">SHARE", "VENDOR AND VERSION")
-	for _, line := range vendorLines(vendors) {
-		if line.isVersion {
-			line.name = "  " + line.name
-		}
-		table.Row(text.Count(line.count), text.Percent(line.share), line.name)
-	}
-	o.printf("\n%s", table)
 }

@@ -1,4 +1,4 @@
-package report
+package stats
 
 import (
 	"encoding/json"

@@ -1,12 +1,20 @@
-package report
+package stats
 
 import (
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 )
+
+// Visit is when a node was found and dialled, and what came of it.
+type Visit struct {
+	Found, Started uint32 // milliseconds into the crawl
+	Outcome        node.Outcome
+	ListedAs       node.Role
+}
 
 // A surge is a stretch in which surgeRise more of the visits time out than
 // before it. With surgeVisits on each side, chance gives that at over 5 sigma.
@@ -20,24 +28,26 @@ type timeouts struct{ visits, timedOut int }
 
 func (t timeouts) share() float64 { return text.Ratio(t.timedOut, t.visits) }
 
-// findSurge describes the strongest surge, or returns "". Visits count in order
+// FindSurge describes the strongest surge, or returns "". Visits count in order
 // of discovery, which is that of dialling: timeouts always end last, and a
 // resumed crawl begins with the ones that were under way. Each role counts
 // apart, since leaves are dialled last and are more often dead.
-func (c *Crawl) findSurge() string {
+func FindSurge(nodes int, visits iter.Seq[Visit]) string {
 	var (
 		until [node.Ultrapeer + 1][surgeBins + 1]timeouts // the sums of the bins before each
 		began [node.Ultrapeer + 1][surgeBins + 1]uint32   // when each bin's first visit did
 	)
-	for i := range c.rows.Len() {
-		if r := c.rows.At(i); r.outcome.Status() != node.StatusUntried {
-			b := int64(i) * surgeBins / int64(c.rows.Len())
-			bin := &until[r.heardRole][b+1]
+	i := -1
+	for v := range visits {
+		i++
+		if v.Outcome.Status() != node.StatusUntried {
+			b := int64(i) * surgeBins / int64(nodes)
+			bin := &until[v.ListedAs][b+1]
 			if bin.visits == 0 {
-				began[r.heardRole][b] = r.started
+				began[v.ListedAs][b] = v.Started
 			}
 			bin.visits++
-			if r.timedOut() {
+			if v.Outcome == node.ConnectTimeout || v.Outcome == node.Timeout {
 				bin.timedOut++
 			}
 		}

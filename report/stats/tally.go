@@ -1,4 +1,4 @@
-package report
+package stats
 
 import (
 	"bytes"
@@ -19,7 +19,8 @@ const (
 	maxHashes     = 400_000
 )
 
-const topLength = 10
+// TopLength is how long a ranking is.
+const TopLength = 10
 
 // FileTally holds the statistics of any number of files in bounded memory.
 type FileTally struct {

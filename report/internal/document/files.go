@@ -1,0 +1,207 @@
+package document
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/netcrawl/netcrawl/internal/render/page"
+	"github.com/netcrawl/netcrawl/internal/render/text"
+	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/stats"
+)
+
+func fileSections(f *stats.FileSummary) []page.Section {
+	if f == nil {
+		return nil
+	}
+	sections := []page.Section{textOnly(fileTotals(f)), listSection(f)}
+	if f.Count == 0 {
+		return sections
+	}
+	return slices.Concat(sections, []page.Section{sizeSection(f)}, sharingSections(f), []page.Section{extensionSection(f), replicaSection(f)})
+}
+
+func listed(f *stats.FileSummary) string {
+	return fmt.Sprintf("Listed: %s, %s, on %s", text.Plural(int(f.Count), "file"), roughBytes(f.Bytes), text.Plural(f.Nodes, "node"))
+}
+
+func fileTotals(f *stats.FileSummary) (totals page.Sentences) {
+	add := func(given bool, format string, args ...any) {
+		if given {
+			totals = append(totals, fmt.Sprintf(format, args...))
+		}
+	}
+	var statuses []string
+	for status := range node.ShareFailed + 1 {
+		statuses = append(statuses, text.Count(f.Statuses[status.String()].Count)+" "+status.String())
+	}
+	p, b := f.Pongs, f.BytesPerNode
+	add(true, "File lists: %s", strings.Join(statuses, ", "))
+	add(p.Nodes > 0, "Counted by pong alone: %s on %s (mean %s, max %s)",
+		text.Plural(int(p.Count), "file"), text.Plural(p.Nodes, "node"), text.Number(p.PerNodeMean), text.Count(p.PerNodeMax))
+	add(f.Nodes > 0, "%s (%s share nothing)", listed(f), text.Percent(f.EmptyShare))
+	add(f.Nodes > 0, "Files per node: mean %s, median %s, max %s", text.Number(f.PerNodeMean), text.Number(f.PerNodeMedian), text.Count(f.PerNodeMax))
+	add(f.Count > 0, "File size: mean %s, median about %s, min %s, max %s",
+		roughBytes(f.SizeMean), text.Bytes(f.SizeMedian), text.Bytes(f.SizeMin), text.Bytes(f.SizeMax))
+	add(f.Count > 0, "Bytes per node: mean %s, median %s, max %s", roughBytes(b.Mean), roughBytes(b.Median), text.Bytes(b.Max))
+	return totals
+}
+
+// roughBytes shows a sum or mean of sizes, which lying nodes can push past any integer.
+func roughBytes(n float64) string {
+	if n >= math.MaxUint64 {
+		return "over " + text.Bytes(math.MaxUint64)
+	}
+	return text.Bytes(uint64(n))
+}
+
+func listSection(f *stats.FileSummary) page.Section {
+	asked := 0
+	for _, class := range f.Statuses {
+		asked += class.Count
+	}
+	var bars page.Bars
+	for status := range node.ShareFailed + 1 {
+		class := f.Statuses[status.String()]
+		if class.Count > 0 {
+			bars.Rows = append(bars.Rows, page.Counted(status.String(), class.Count, asked))
+		}
+		for _, reason := range slices.Sorted(maps.Keys(class.Reasons)) {
+			part := page.Counted(reason, class.Reasons[reason], asked)
+			part.Indent = true
+			bars.Rows = append(bars.Rows, part)
+		}
+	}
+	return page.Section{
+		Title: "File lists", Caption: "How each request for a list ended. Only whole lists, here “listed”, enter the figures on files.",
+		Base: text.Plural(asked, "servent") + " asked for a list", Content: bars, PageOnly: true,
+	}
+}
+
+// base says what the charts of files count.
+func base(f *stats.FileSummary) string {
+	return text.Plural(int(f.Count), "file") + " on the " + text.Plural(f.Nodes, "servent") + " whose whole list is known"
+}
+
+// undercount says why the ranking under key is approximate, if it is.
+func undercount(f *stats.FileSummary, key string) string {
+	if !slices.Contains(f.Approximate, key) {
+		return ""
+	}
+	return "rare values were forgotten to save memory, so each count is a lower bound"
+}
+
+func sizeSection(f *stats.FileSummary) page.Section {
+	sizes := page.Columns{XLabel: "size, up to; each column reaches ten times as far as the last", YLabel: "files"}
+	total := f.Sizes.UpTo(math.MaxUint64)
+	for limit, counted := uint64(1000), uint64(0); counted < total && limit < 1e18; limit *= 10 {
+		within := f.Sizes.UpTo(limit)
+		sizes.Labels, sizes.Values = append(sizes.Labels, text.Bytes(limit)), append(sizes.Values, float64(within-counted))
+		counted = within
+	}
+	return page.Section{
+		Title: "File sizes", PageOnly: true, Content: sizes, Base: base(f), Approximate: "the median and the columns' bounds are within 0.2%",
+		Caption: fmt.Sprintf("Mean %s, median about %s, largest %s.", roughBytes(f.SizeMean), text.Bytes(f.SizeMedian), text.Bytes(f.SizeMax)),
+	}
+}
+
+func extensionSection(f *stats.FileSummary) page.Section {
+	var bars page.Bars
+	for _, e := range f.TopExtensions {
+		bars.Rows = append(bars.Rows, page.Counted(e.Extension, e.Count, f.Count))
+	}
+	if f.NoExtension > 0 {
+		bars.Rows = append(bars.Rows, page.Counted("(none)", f.NoExtension, f.Count))
+	}
+	return page.Section{
+		Title: "Extensions", Caption: "The commonest, by the number of files.", Content: bars,
+		Base: base(f), Approximate: undercount(f, stats.KeyTopExtensions),
+	}
+}
+
+func replicaSection(f *stats.FileSummary) page.Section {
+	table := page.Table{Headings: []string{"name", ">servents", ">size", "SHA-1"}}
+	for _, r := range f.MostReplicated {
+		table.Rows = append(table.Rows, []string{r.Name, text.Count(r.Nodes), text.Bytes(r.Size), r.SHA1.String()})
+	}
+	return page.Section{
+		Title: "Most replicated files", Caption: "Told apart by SHA-1. Each goes by one of its names.", Wide: true, Content: table,
+		Base: base(f), Approximate: undercount(f, stats.KeyMostReplicated),
+	}
+}
+
+// sharingSections shows how the files are spread over servents and over types.
+func sharingSections(f *stats.FileSummary) []page.Section {
+	perNode := func(title, median string, chart page.Lines, table page.Table) page.Section {
+		chart.LogY = true
+		return page.Section{
+			Title: title, Content: chart, InText: table, Base: text.Plural(f.Nodes, "servent") + " whose whole list is known",
+			Caption: fmt.Sprintf("Median %s; %s share nothing. Each point is counted, and none is interpolated.", median, text.Percent(f.EmptyShare)),
+		}
+	}
+	sections := []page.Section{
+		perNode("Files per node", text.Number(f.FilesPerNode.Median), curve(f.FilesPerNode, "files", 1), points(f.FilesPerNode, "FILES", text.Count)),
+		perNode("Bytes per node", roughBytes(f.BytesPerNode.Median), curve(f.BytesPerNode, "GB", 1e9), points(f.BytesPerNode, "BYTES", text.Bytes)),
+	}
+	if f.Popularity == nil {
+		return append(sections, page.Section{Title: "Popularity, and extensions by bytes", Caption: notTallied})
+	}
+	var bars page.Bars
+	for _, e := range f.TopExtensionsByBytes {
+		bars.Rows = append(bars.Rows, page.Bar{Label: e.Extension, Value: e.Bytes, Text: roughBytes(e.Bytes), Share: text.Percent(text.Ratio(e.Bytes, f.Bytes))})
+	}
+	return append(sections,
+		page.Section{
+			Title: "Popularity by rank", Caption: describeRanks(f.Popularity) + ".", Content: rankCurve(f.Popularity), InText: rankTable(f.Popularity),
+			Base: base(f), Approximate: popularityFlaw(f),
+		},
+		page.Section{
+			Title: "Extensions by bytes", Caption: "Those that take the most of the " + roughBytes(f.Bytes) + ".", Content: bars,
+			Base: base(f), Approximate: undercount(f, stats.KeyTopExtensionsByBytes),
+		})
+}
+
+func rankCurve(p *stats.Popularity) page.Lines {
+	var series page.Series
+	for _, r := range p.Ranks {
+		series.Points = append(series.Points, [2]float64{float64(r.Rank), float64(r.Nodes)})
+		if r.Files > 1 {
+			series.Points = append(series.Points, [2]float64{float64(r.Rank + r.Files - 1), float64(r.Nodes)})
+		}
+	}
+	return page.Lines{XLabel: "rank", YLabel: "servents with the file", LogX: true, LogY: true, Series: []page.Series{series}}
+}
+
+// notTallied stands in for what the first release did not count.
+const notTallied = "The release that began this crawl kept neither popularity by rank nor bytes by extension."
+
+// popularityFlaw says how the popularity may be off, or returns "" if it is exact.
+func popularityFlaw(f *stats.FileSummary) string {
+	if !slices.Contains(f.Approximate, stats.KeyPopularity) {
+		return ""
+	}
+	return "rare files were forgotten to save memory, and one that was met again counts as two"
+}
+
+// rankTable shows the ranks 1, 10, 100 and so on.
+func rankTable(p *stats.Popularity) page.Table {
+	table := page.Table{Headings: []string{">RANK", ">NODES"}}
+	rank := uint64(1)
+	for _, r := range p.Ranks {
+		for ; rank < r.Rank+r.Files && rank < 1e18; rank *= 10 {
+			table.Rows = append(table.Rows, []string{text.Count(rank), text.Count(r.Nodes)})
+		}
+	}
+	return table
+}
+
+func describeRanks(p *stats.Popularity) string {
+	single := uint64(0)
+	if n := len(p.Ranks); n > 0 && p.Ranks[n-1].Nodes == 1 {
+		single = p.Ranks[n-1].Files
+	}
+	return text.Plural(int(p.Files), "distinct file") + " by SHA-1, " + text.Percent(text.Ratio(single, p.Files)) + " of them on just one node"
+}
