@@ -2,98 +2,109 @@
 package browsertest
 
 import (
-	"bufio"
-	"encoding/json"
-	"io"
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
 )
 
 // patience is only ever spent by a failing test.
 const patience = 90 * time.Second
 
-// Browser drives headless Chromium by the DevTools protocol, over pipes.
+// Browser is a tab that shows one page.
 type Browser struct {
 	t        *testing.T
-	commands *os.File
-	replies  *bufio.Reader
-	lastID   int
-	session  string
+	tab      context.Context
 	url      string
-	loaded   map[string]bool // by the ID of a navigation
-	problems []string        // exceptions, and errors in the console such as a breach of the policy
+	problems chan string // exceptions, and errors in the console such as a breach of the policy
 }
 
-type object map[string]any
-
 // NoWebGL is a flag for Open. Without a picture to draw, a large graph opens quickly.
-const NoWebGL = "--disable-3d-apis"
+const NoWebGL = "disable-3d-apis"
 
 // Open shows markup from a file, in a browser that can resolve no name. It skips the test if Chromium is missing.
 // Expressions may use $ for querySelector, and all(selector) for the text of each match.
 func Open(t *testing.T, markup string, flags ...string) *Browser {
 	t.Helper()
+	dir := t.TempDir()
+	file := filepath.Join(dir, "page.html")
+	check(t, os.WriteFile(file, []byte(markup), 0o600))
+	b := &Browser{t: t, tab: launch(t, dir, flags), url: "file://" + file, problems: make(chan string, 1)}
+	check(t, chromedp.Listen(b.tab, b.noteProblem))
+	call(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `
+		window.$ = (selector) => document.querySelector(selector);
+		window.all = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
+		addEventListener("pageshow", () => window.isShown = true)`})
+	b.load(chromedp.Navigate(b.url))
+	return b
+}
+
+// launch returns the first tab of a browser that ends with the test.
+func launch(t *testing.T, home string, flags []string) context.Context {
+	t.Helper()
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("chromium is not on PATH")
 	}
-	dir := t.TempDir()
-	file := filepath.Join(dir, "page.html")
-	check(t, os.WriteFile(file, []byte(markup), 0o600))
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.Env("HOME=" + home), chromedp.StartTimeout(patience),
+		chromedp.Headless, chromedp.NoFirstRun, chromedp.WindowSize(1100, 1300),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("use-angle", "swiftshader"),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	}
-	cmd := exec.CommandContext(t.Context(), program, append(flags, "--headless", "--remote-debugging-pipe", "--user-data-dir="+dir,
-		"--window-size=1100,1300", "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--no-first-run", "--disable-back-forward-cache",
-		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "about:blank")...)
-	theirCommands, commands, err := os.Pipe()
-	check(t, err)
-	replies, theirReplies, err := os.Pipe()
-	check(t, err)
-	cmd.ExtraFiles = []*os.File{theirCommands, theirReplies}
-	// Chromium exits when its pipe closes. Its children share stderr, so Wait outlasts their use of the profile too.
-	cmd.Cancel, cmd.WaitDelay, cmd.Stderr = commands.Close, patience, io.Discard
-	cmd.Env = append(os.Environ(), "HOME="+dir)
-	check(t, cmd.Start())
-	theirCommands.Close()
-	theirReplies.Close()
-	t.Cleanup(func() {
-		_ = cmd.Wait()
-		replies.Close()
-	})
-	check(t, replies.SetReadDeadline(time.Now().Add(2*patience)))
-
-	b := &Browser{t: t, commands: commands, replies: bufio.NewReader(replies), url: "file://" + file, loaded: map[string]bool{}}
-	target := b.call("Target.createTarget", object{"url": "about:blank"}).TargetID
-	b.session = b.call("Target.attachToTarget", object{"targetId": target, "flatten": true}).SessionID
-	b.call("Runtime.enable", object{})
-	b.call("Log.enable", object{})
-	b.call("Page.enable", object{})
-	b.call("Page.setLifecycleEventsEnabled", object{"enabled": true})
-	b.call("Page.addScriptToEvaluateOnNewDocument", object{"source": `
-		window.$ = (selector) => document.querySelector(selector);
-		window.all = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
-		addEventListener("pageshow", () => window.isShown = true)`})
-	b.visit(b.url)
-	return b
+	for _, flag := range append(flags, "enable-unsafe-swiftshader", "disable-back-forward-cache",
+		"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync") {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	limited, release := context.WithTimeout(context.WithoutCancel(t.Context()), 2*patience)
+	t.Cleanup(release)
+	tab, _ := chromedp.NewContext(limited, chromedp.WithAllocatorOptions(options...))
+	t.Cleanup(func() { _ = chromedp.Cancel(tab) }) // which waits for the browser to let go of its home
+	return tab
 }
 
-func (b *Browser) visit(url string) {
-	b.t.Helper()
-	navigation := b.call("Page.navigate", object{"url": url}).LoaderID
-	for !b.loaded[navigation] {
-		b.receive("loading the page")
+// noteProblem keeps the first.
+func (b *Browser) noteProblem(event any) {
+	var problem string
+	switch e := event.(type) {
+	case *runtime.EventExceptionThrown:
+		problem = fmt.Sprintf("%+v: %+v", e.ExceptionDetails, e.ExceptionDetails.Exception)
+	case *log.EventEntryAdded:
+		if e.Entry.Level == "error" {
+			problem = e.Entry.Text
+		}
 	}
-	b.settle()
+	if problem != "" && len(b.problems) == 0 {
+		b.problems <- problem
+	}
 }
 
-// settle waits for the page's own work after it has loaded, which takes a frame and a timer.
-func (b *Browser) settle() {
+func (b *Browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
+	check(b.t, chromedp.Do(b.tab, steps...))
+}
+
+func call[Params, Result any](b *Browser, command cdp.Command[Params, Result], params Params) Result {
+	b.t.Helper()
+	result, err := chromedp.Call(b.tab, command, params)
+	check(b.t, err)
+	return result
+}
+
+// load takes steps that end on the page, and waits for the page's own work, which takes a frame and a timer.
+func (b *Browser) load(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	b.do(steps...)
 	b.Await("window.isShown", "true")
 	b.Eval("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 }
@@ -101,29 +112,20 @@ func (b *Browser) settle() {
 // BecomePhone opens the page again on a touch screen that is 390 pixels wide.
 func (b *Browser) BecomePhone() {
 	b.t.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", object{"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": true})
-	b.call("Emulation.setTouchEmulationEnabled", object{"enabled": true})
-	b.visit(b.url)
+	b.load(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch), chromedp.Navigate(b.url))
 }
 
 // LeaveAndGoBack goes to another page, and presses Back. The page is loaded anew.
 func (b *Browser) LeaveAndGoBack() {
 	b.t.Helper()
-	b.visit("about:blank")
-	loads := len(b.loaded)
-	history := b.call("Page.getNavigationHistory", object{})
-	b.call("Page.navigateToHistoryEntry", object{"entryId": history.Entries[history.CurrentIndex-1].ID})
-	for len(b.loaded) == loads {
-		b.receive("going back")
-	}
-	b.settle()
+	b.load(chromedp.Navigate("about:blank"), chromedp.NavigateBack())
 }
 
 // ExpectNoProblems fails the test if a script threw, or the browser logged an error.
 func (b *Browser) ExpectNoProblems() {
 	b.t.Helper()
 	if len(b.problems) > 0 {
-		b.t.Errorf("the browser reported %s", b.problems)
+		b.t.Fatalf("the browser reported %s", <-b.problems)
 	}
 }
 
@@ -134,71 +136,23 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// result has the fields that we read from any command's result.
-type result struct {
-	TargetID, SessionID, LoaderID string
-	CurrentIndex                  int
-	Entries                       []struct{ ID int }
-	Data                          []byte
-	Result                        struct{ Value string }
-	ExceptionDetails              json.RawMessage
-}
-
-func (b *Browser) call(method string, params object) result {
-	b.t.Helper()
-	b.lastID++
-	command, err := json.Marshal(object{"id": b.lastID, "sessionId": b.session, "method": method, "params": params})
-	check(b.t, err)
-	_, err = b.commands.Write(append(command, 0))
-	check(b.t, err)
-	for {
-		if id, res := b.receive(string(command)); id == b.lastID {
-			return res
-		}
-	}
-}
-
-// receive waits for a command's result, or for an event, whose ID is 0.
-func (b *Browser) receive(during string) (id int, _ result) {
-	b.t.Helper()
-	raw, err := b.replies.ReadBytes(0)
-	check(b.t, err)
-	var message struct {
-		ID     int
-		Method string
-		Params struct {
-			Name, LoaderID string
-			Entry          struct{ Level string }
-		}
-		Result result
-		Error  json.RawMessage
-	}
-	check(b.t, json.Unmarshal(raw[:len(raw)-1], &message))
-	switch {
-	case message.Error != nil || message.Result.ExceptionDetails != nil:
-		b.t.Fatalf("%s: %s", during, raw)
-	case message.Method == "Page.lifecycleEvent" && message.Params.Name == "load":
-		b.loaded[message.Params.LoaderID] = true
-	case message.Method == "Runtime.exceptionThrown" || message.Params.Entry.Level == "error":
-		b.problems = append(b.problems, string(raw))
-	}
-	return message.ID, message.Result
-}
-
 // Eval returns the value of a JavaScript expression, as a string.
 func (b *Browser) Eval(expression string) string {
 	b.t.Helper()
-	return b.call("Runtime.evaluate", object{
-		"expression": "Promise.resolve(" + expression + ").then(String)", "awaitPromise": true,
-	}).Result.Value
+	value, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("Promise.resolve("+expression+").then(String)", chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.t.Fatalf("%s: %v", expression, err)
+	}
+	return value
 }
 
 // Until looks again after each frame that the browser draws.
 func (b *Browser) Until(what string, ok func() bool) {
 	b.t.Helper()
 	for deadline := time.Now().Add(patience); !ok(); b.Eval("new Promise(requestAnimationFrame)") {
-		if time.Now().After(deadline) || len(b.problems) > 0 {
-			b.t.Fatalf("gave up waiting for %s; problems: %s", what, b.problems)
+		b.ExpectNoProblems()
+		if time.Now().After(deadline) {
+			b.t.Fatalf("gave up waiting for %s", what)
 		}
 	}
 }

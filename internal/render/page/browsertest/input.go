@@ -6,6 +6,11 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // Press clicks an element.
@@ -18,14 +23,14 @@ func (b *Browser) Press(selector string) {
 func (b *Browser) Enter(selector, text string) {
 	b.t.Helper()
 	b.Eval(fmt.Sprintf("($(%q).focus(), document.activeElement.select())", selector))
-	b.call("Input.insertText", object{"text": text})
+	call(b, input.InsertText, input.InsertTextParams{Text: text})
 }
 
 // Submit types text into a box, and presses the Enter key.
 func (b *Browser) Submit(selector, text string) {
 	b.t.Helper()
 	b.Enter(selector, text)
-	b.call("Input.dispatchKeyEvent", object{"type": "keyDown", "key": "Enter"})
+	b.do(chromedp.KeyEvent(kb.Enter))
 }
 
 // Choose picks the option of a menu that has the value.
@@ -37,12 +42,12 @@ func (b *Browser) Choose(selector, value string) {
 // Touch puts fingers on the screen, moves them all by the same way, and lifts them. With no way, it taps.
 func (b *Browser) Touch(way image.Point, fingers ...image.Point) {
 	b.t.Helper()
-	send := func(kind string, moved image.Point, fingers []image.Point) {
-		points := []object{}
+	send := func(kind input.DispatchTouchEventType, moved image.Point, fingers []image.Point) {
+		points := []*input.TouchPoint{}
 		for i, at := range fingers {
-			points = append(points, object{"id": i, "x": at.X + moved.X, "y": at.Y + moved.Y})
+			points = append(points, &input.TouchPoint{ID: new(float64(i)), X: float64(at.X + moved.X), Y: float64(at.Y + moved.Y)})
 		}
-		b.call("Input.dispatchTouchEvent", object{"type": kind, "touchPoints": points})
+		call(b, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: points})
 	}
 	send("touchStart", image.Point{}, fingers)
 	if way != (image.Point{}) {
@@ -55,15 +60,14 @@ func (b *Browser) Touch(way image.Point, fingers ...image.Point) {
 // Click clicks the mouse at a point of the window.
 func (b *Browser) Click(at image.Point) {
 	b.t.Helper()
-	for _, kind := range []string{"mouseMoved", "mousePressed", "mouseReleased"} {
-		b.call("Input.dispatchMouseEvent", object{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
-	}
+	x, y := float64(at.X), float64(at.Y)
+	b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y), chromedp.MouseClickXY(x, y))
 }
 
 // Disc looks in a screenshot for a patch of one colour that is larger than any swatch or stroke of text.
 func (b *Browser) Disc(c color.RGBA) (at image.Point, found bool) {
 	b.t.Helper()
-	shot, err := png.Decode(bytes.NewReader(b.call("Page.captureScreenshot", object{"optimizeForSpeed": true}).Data))
+	shot, err := png.Decode(bytes.NewReader(call(b, page.CaptureScreenshot, page.CaptureScreenshotParams{OptimizeForSpeed: new(true)}).Data))
 	check(b.t, err)
 	is := func(x, y int) bool { return color.RGBAModel.Convert(shot.At(x, y)) == c }
 	for y := 0; y < shot.Bounds().Dy(); y += 2 {
