@@ -9,22 +9,14 @@ import (
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
-// An answer is what the sweep shows, in sentences. Those without figures are empty.
-type answer struct {
-	node, socket, speed string
-	scaling             []string // for each engine, or for several that fare alike
-}
-
-func (r *record) answer() answer {
+// sweepFindings says what the sweep shows, if it has figures.
+func (r *record) sweepFindings() []string {
 	steps := r.named(sweep)
 	if len(steps) == 0 {
-		return answer{}
+		return nil
 	}
-	return answer{node: nodeCosts(steps), socket: socketCost(steps), speed: topSpeed(steps), scaling: scalings(steps)}
-}
-
-func (a answer) paragraphs() []string {
-	return slices.DeleteFunc(append([]string{a.node, a.socket, a.speed}, a.scaling...), func(s string) bool { return s == "" })
+	findings := append([]string{nodeCosts(steps), socketCost(steps), topSpeed(steps)}, scalings(steps)...)
+	return slices.DeleteFunc(findings, func(s string) bool { return s == "" })
 }
 
 // commonStep returns the fairest step to compare the engines at: the last one

@@ -135,7 +135,7 @@ func TestSweepThatWasStoppedAnywhereStillAnswers(t *testing.T) {
 			}
 		}
 		got := brief(t, r)
-		fates := strings.Join(r.answer().scaling, " ")
+		fates := strings.Join(scalings(r.named(sweep)), " ")
 		unnamed := slices.ContainsFunc(contenders(r.Groups), func(name string) bool { return strings.Count(fates, name) != 1 })
 		if unnamed || strings.Contains(got, "keeps up with") != (done > 0) || strings.Contains(got, "NaN") {
 			t.Errorf("after %d rows: %s", done, got)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/netcrawl/netcrawl/internal/render/page"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
@@ -185,15 +186,24 @@ func (r *MonitorResults) WriteJSON(w io.Writer) error { return json.NewEncoder(w
 
 // WriteText writes a row for each period, and what follows from them.
 func (r *MonitorResults) WriteText(w io.Writer) error {
-	table := text.NewTable(">crawl", ">answered", ">took s", ">its CPU s", ">checks, cores", ">peak MB", ">file MB")
+	table := page.Table{Headings: []string{">crawl", ">answered", ">took s", ">its CPU s", ">checks, cores", ">peak MB", ">file MB"}}
 	for i, p := range r.Periods {
-		table.Row(strconv.Itoa(i+1), text.Count(p.Answered), text.Number(p.CrawlSeconds), text.Number(p.CrawlCPU),
-			text.Number(p.CheckCores), text.Number(p.PeakMB), text.Number(p.FileMB))
+		table.Rows = append(table.Rows, []string{
+			strconv.Itoa(i + 1), text.Count(p.Answered), text.Number(p.CrawlSeconds), text.Number(p.CrawlCPU),
+			text.Number(p.CheckCores), text.Number(p.PeakMB), text.Number(p.FileMB),
+		})
 	}
-	_, err := fmt.Fprintf(w, "%s%s\n%s\nWith a crawl every %v: %s of a core\nPeak memory: %s MB\nThe last period's peak over the second's: %.2f\nGaps: %d. Crawls that ended too late to measure: %d.\n",
-		wrap(fmt.Sprintf("The monitor, on loopback: about %s simulated nodes up, with a median session of an hour. "+
-			"Checks ran at the default interval, and crawls every %v s.", text.Count(r.nodes), r.Every)), wrap(r.Hardware.String()), table,
-		defaultEvery, text.Number(r.Cores), text.Number(r.PeakMB),
-		r.Growth, r.Gaps, r.Late)
-	return err
+	report := page.Page{
+		Title: "The monitor, on loopback", TextWidth: lineWidth,
+		Subtitle: fmt.Sprintf("About %s simulated nodes up, with a median session of an hour. "+
+			"Checks ran at the default interval, and crawls every %v s. %v.", text.Count(r.nodes), r.Every, r.Hardware),
+		Sections: []page.Section{{Content: table}},
+		Notes: []string{
+			fmt.Sprintf("With a crawl every %v: %s of a core", defaultEvery, text.Number(r.Cores)),
+			fmt.Sprintf("Peak memory: %s MB", text.Number(r.PeakMB)),
+			fmt.Sprintf("The last period's peak over the second's: %.2f", r.Growth),
+			fmt.Sprintf("Gaps: %d. Crawls that ended too late to measure: %d.", r.Gaps, r.Late),
+		},
+	}
+	return report.WriteText(w)
 }

@@ -77,7 +77,7 @@ func (r *record) conclude() *Results {
 		}
 	}
 	r.Groups = slices.DeleteFunc(r.Groups, func(g *group) bool { return len(g.Rows) == 0 })
-	r.Findings = append(r.answer().paragraphs(), r.snapshotFindings()...)
+	r.Findings = append(r.sweepFindings(), r.snapshotFindings()...)
 	r.noteForeignLoad()
 	return &Results{r}
 }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
@@ -196,10 +195,4 @@ func (r *record) snapshotFindings() []string {
 			share(hiddenLinks), share(linksDiffer)),
 		"Simulated links change only when a node comes or goes. Real ones also change in between, so more of them would differ.",
 	}
-}
-
-// writeSnapshot writes the findings, within lineWidth.
-func (r *record) writeSnapshot(b *strings.Builder) {
-	b.WriteString(wrap("Snapshot accuracy, on loopback: "+r.method()+".") + wrap(r.Hardware.String()))
-	r.writeFindings(b)
 }

@@ -3,46 +3,59 @@ package bench
 import (
 	"cmp"
 	"fmt"
-	"io"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/netcrawl/netcrawl/internal/render/page"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 )
-
-// WriteText writes the sweep as one table and what follows from it, and the
-// snapshot as sentences.
-func (r *Results) WriteText(w io.Writer) error {
-	var b strings.Builder
-	if r.record.Preset == snapshot {
-		r.record.writeSnapshot(&b)
-	} else {
-		r.record.writeSweep(&b)
-	}
-	for _, note := range r.record.Notes {
-		fmt.Fprintf(&b, "\n%s", wrap("Note: "+note+"."))
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
-}
-
-// A grid is a table for the terminal or for the page.
-type grid page.Table
-
-func (g grid) String() string {
-	table := text.NewTable(g.Headings...)
-	for _, cells := range g.Rows {
-		table.Row(cells...)
-	}
-	return table.String()
-}
 
 func (r *record) method() string {
 	if r.Repeats == 1 {
 		return "one run each"
 	}
 	return fmt.Sprintf("median and range of %d runs", r.Repeats)
+}
+
+func (r *record) sweepLegend() string {
+	legend := "CPU is for one node, and includes the start of the process, which weighs on small rows. " +
+		"MB is peak resident size, without the kernel's memory. A row limited by sockets would go faster with more."
+	if program := r.Groups[0].row(other).Program; program != "" {
+		legend += fmt.Sprintf(" The engine called %s is the reactor of %s.", other, text.Terminal(filepath.Base(program)))
+	}
+	if r.Repeats == 1 {
+		legend += " One run cannot tell a difference from a tie."
+	} else {
+		legend += " ± is half the range of CPU. Figures whose ranges overlap are a tie."
+	}
+	if slices.ContainsFunc(r.Groups, func(g *group) bool { return slices.ContainsFunc(g.Rows, (*row).fellShort) }) {
+		legend = "* never reached its socket count. " + legend
+	}
+	return legend
+}
+
+func sweepColumns() []column {
+	return []column{
+		{">sockets", socketsCell},
+		{"engine", func(_ *group, r *row) string {
+			if r.faults() > 0 {
+				return r.Name + "!"
+			}
+			return r.Name
+		}},
+		{">open", openCell},
+		{">nodes/s", medianCell(DiscoveredRate, text.Number)},
+		{">CPU µs", medianCell(CPUPerNode, text.Number)},
+		{">±", func(_ *group, r *row) string {
+			if cpu := r.Figures[CPUPerNode]; cpu.Min < cpu.Max {
+				return percentage((cpu.Max - cpu.Min) / 2 / cpu.Median)
+			}
+			return ""
+		}},
+		{">MB", medianCell(PeakMemory, whole)},
+		{">threads", medianCell(peakThreads, whole)},
+		{"limit", func(_ *group, r *row) string { return string(r.Limit) }},
+	}
 }
 
 type column struct {
@@ -74,13 +87,13 @@ func openCell(g *group, r *row) string {
 }
 
 // tabulate lays out the groups' rows, without the columns that none fills.
-func tabulate(columns []column, groups []*group) grid {
+func tabulate(columns []column, groups []*group) page.Table {
 	shown := slices.DeleteFunc(columns, func(c column) bool {
 		return !slices.ContainsFunc(groups, func(g *group) bool {
 			return slices.ContainsFunc(g.Rows, func(r *row) bool { return c.cell(g, r) != "" })
 		})
 	})
-	var table grid
+	var table page.Table
 	for _, c := range shown {
 		table.Headings = append(table.Headings, c.heading)
 	}

@@ -187,7 +187,7 @@ func TestOddNumbersNeverReachTheMarkup(t *testing.T) {
 }
 
 func TestAnOverlongTableSaysWhatItLeftOut(t *testing.T) {
-	rows := append(make([][]string, MaxRows), []string{"overflow-row"})
+	rows := append(make([][]string, maxRows), []string{"overflow-row"})
 	markup := render(t, only(Table{Headings: []string{"a"}, Rows: rows}))
 	if !strings.Contains(markup, "Only the first 50,000 of 50,001 rows") || strings.Contains(markup, "overflow-row") {
 		t.Error("the table was not cut, or does not say so")

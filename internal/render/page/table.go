@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// MaxRows is how many rows of a Table reach the page, which says so if there were more.
-const MaxRows = 50_000
+// maxRows is how many rows of a Table reach the page, which says so if there were more.
+const maxRows = 50_000
 
 const (
 	rowsPerPage = 15
@@ -60,7 +60,7 @@ func (t Table) view() (view, error) {
 		return view{}, nil
 	}
 	var rows [][]string
-	for i, row := range t.Rows[:min(len(t.Rows), MaxRows)] {
+	for i, row := range t.Rows[:min(len(t.Rows), maxRows)] {
 		if len(row) > len(t.Headings) {
 			return view{}, fmt.Errorf("row %d has %d cells for %d headings", i+1, len(row), len(t.Headings))
 		}
