@@ -143,6 +143,7 @@ const longestJoin = 3 * roundLength
 
 func (s *survey) sections(rows int) []page.Section {
 	rounds := s.fullRounds()
+	base := text.Plural(len(rounds), "round")
 	plot := func(name, unit string, value func(roundFigures) float64) page.Lines {
 		series := page.Series{Name: name}
 		for i, r := range rounds {
@@ -154,7 +155,7 @@ func (s *survey) sections(rows int) []page.Section {
 		return page.Lines{XLabel: "hours after " + rounds[0].Start.Format(time.DateTime) + " UTC", YLabel: unit, Series: []page.Series{series}}
 	}
 	sections := []page.Section{{
-		Title: "Availability over time", Caption: s.caption(), Wide: true,
+		Title: "Availability over time", Caption: s.caption(), Base: base, Wide: true,
 		InText:  page.Sentences{"--format csv --rows rounds lists the rounds, and --format html plots them."},
 		Content: plot("availability", "percent of probes", func(r roundFigures) float64 { return 100 * r.Availability }),
 	}}
@@ -166,7 +167,7 @@ func (s *survey) sections(rows int) []page.Section {
 	if len(s.Outages) > 0 {
 		outages.Content = outageTable(s.Outages, rows)
 		sections = append(sections, page.Section{
-			Title: "Dark /24s over time", Wide: true,
+			Title: "Dark /24s over time", Base: base, Wide: true,
 			Content: plot("dark /24s", "blocks", func(r roundFigures) float64 { return float64(r.Dark) }),
 		})
 	}
