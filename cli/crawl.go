@@ -30,7 +30,7 @@ type crawlCommand struct {
 
 	DB      string `name:"db" placeholder:"FILE" group:"Keeping and watching:" help:"Keep the crawl in this new SQLite file as it goes."`
 	Resume  bool   `group:"Keeping and watching:" help:"Carry on with the crawl in --db, with its settings unless others are given."`
-	Retry   bool   `group:"Keeping and watching:" help:"With --resume, also dial again each node that never accepted a connection."`
+	Retry   bool   `group:"Keeping and watching:" help:"With --resume, also dial again each node that gave no valid reply."`
 	Metrics string `placeholder:"ADDR" group:"Keeping and watching:" help:"Serve Prometheus metrics and pprof on this address, such as 127.0.0.1:9090."`
 
 	Cluster command.StreamFlags `embed:"" group:"Cluster:"`

@@ -60,7 +60,7 @@ type ledger interface {
 	Next(now time.Time) (job engine.Job, retry time.Time)
 	Claim(netip.AddrPort) (engine.Job, bool)
 	Announce(now time.Time, r *node.Result, at node.Checkpoint) (goOn bool)
-	Finish(now time.Time, r *node.Result)
+	Finish(now time.Time, job engine.Job, r *node.Result)
 	Drained() bool
 	Marks() (current, safe uint64)
 	Troubled(crawl.Trouble)
@@ -126,7 +126,7 @@ func newCoordinator(work ledger, patience time.Duration, log *zerolog.Logger) *c
 // abandon leaves the nodes that are still out to a later run.
 func (co *coordinator) abandon(now time.Time) {
 	for _, o := range co.out {
-		co.work.Finish(now, o.untried(""))
+		co.work.Finish(now, o.Job, o.untried(""))
 	}
 }
 
@@ -307,7 +307,7 @@ func (co *coordinator) finish(now time.Time, o *offer, r *node.Result) {
 	co.trouble.progress(now, r.Worker)
 	co.witnesses.add(r)
 	delete(co.out, o.Addr)
-	co.work.Finish(now, r)
+	co.work.Finish(now, o.Job, r)
 }
 
 func (co *coordinator) acknowledge() {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/workqueue"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -90,7 +90,7 @@ func (v *visitor) giveBack(r *node.Result) {
 // That cannot be left to the reactor, whose sockets may all be stuck.
 func (v *visitor) followPath(now time.Time) {
 	cutOff := false
-	for z := range watch.Zones {
+	for z := range audit.Zones {
 		down, alone := v.paced.Down(z)
 		cutOff = cutOff || down && !alone
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/netcrawl/netcrawl/engine"
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -21,11 +21,11 @@ type nodeJob struct {
 // newJob notes in each offer whether it goes with witnesses.
 func newJob(offers []*offer, known *witnesses) nodeJob {
 	job := nodeJob{Resume: map[netip.AddrPort]node.Checkpoint{}, DeclinedBy: map[netip.AddrPort][]string{}}
-	var zones [watch.Zones]bool
+	var zones [audit.Zones]bool
 	for _, o := range offers {
 		job.Addrs = append(job.Addrs, o.Addr)
 		o.vouched = known.cover(o.Addr)
-		if z := watch.ZoneOf(o.Addr); !zones[z] {
+		if z := audit.ZoneOf(o.Addr); !zones[z] {
 			zones[z] = true
 			job.Witnesses = append(job.Witnesses, pack(known.pick(z))...)
 		}

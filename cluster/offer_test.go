@@ -20,7 +20,9 @@ type countingWork struct {
 	finished []node.Result
 }
 
-func (w *countingWork) Finish(_ time.Time, r *node.Result)                   { w.finished = append(w.finished, *r) }
+func (w *countingWork) Finish(_ time.Time, _ engine.Job, r *node.Result) {
+	w.finished = append(w.finished, *r)
+}
 func (*countingWork) Announce(time.Time, *node.Result, node.Checkpoint) bool { return true }
 func (*countingWork) Marks() (current, safe uint64)                          { return 1, 0 }
 

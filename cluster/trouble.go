@@ -7,7 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/netcrawl/netcrawl/crawl"
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -117,7 +117,7 @@ func (t *trouble) review(now time.Time, workers []string) error {
 	case t.stuckSince.IsZero():
 		t.stuckSince = now
 	case now.Sub(t.stuckSince) > t.patience:
-		return watch.ErrPatience
+		return engine.ErrPatience
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/engine/reactor"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/gnutella"
@@ -65,7 +66,7 @@ func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) *vi
 	v := &visitor{worker: w, session: session, policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
 	config := engine.Config{
 		Settings: plan, Protocol: gnutella.New(w.Agent, plan), Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
-		Outages: v.tellOutages, GiveBack: v.abandon,
+		Changed: v.tellOutages, GiveBack: v.abandon,
 	}
 	if w.tamper != nil {
 		w.tamper(&config)
@@ -172,9 +173,8 @@ func (v *visitor) release() {
 }
 
 // tellOutages sends the coordinator what has changed in the list.
-func (v *visitor) tellOutages(outages []node.Outage) {
-	now := time.Now()
-	cutOff := v.paced.Findings(now).Down
+func (v *visitor) tellOutages(found audit.Findings) {
+	now, outages, cutOff := time.Now(), found.Outages, found.Down
 	if cutOff && v.told.CutOff && len(outages) == len(v.told.Outages) && now.Sub(v.toldAt) < outageEvery {
 		return
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/crawl/internal/advice"
 	"github.com/netcrawl/netcrawl/engine"
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/loop"
@@ -30,6 +30,9 @@ var ErrNoneCrawled = errors.New("no node was crawled")
 // ErrOutage means that this host could not reach the network, so that nodes are
 // left untried. A run with the same Store takes them up.
 var ErrOutage = errors.New("an outage left the crawl unfinished")
+
+// maxWitnesses is how many nodes of each zone are taken from earlier runs, to check the path with.
+const maxWitnesses = 64
 
 var errTimeLimit = errors.New("time limit reached")
 
@@ -82,7 +85,7 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 func (c *crawl) explain(err error, facts *advice.Facts) error {
 	ranItsCourse := err == nil && facts.Ending != report.Interrupted
 	switch {
-	case errors.Is(err, watch.ErrPatience), ranItsCourse && (facts.Usage.Down || facts.Usage.Undone > 0):
+	case errors.Is(err, engine.ErrPatience), ranItsCourse && (facts.Usage.Down || facts.Usage.Undone > 0):
 		return fmt.Errorf("%w: %s", ErrOutage, c.record.Reword(facts.WhyUnfinished()))
 	case !ranItsCourse || c.record.Counts()[node.Crawled] > 0:
 		return err
@@ -130,12 +133,12 @@ func newCrawl(config Config) (*crawl, error) {
 	return c, nil
 }
 
-// newQueue puts the source behind the rate limit, and the watch on the path.
+// newQueue puts the source behind the rate limit, and the audit.
 func (c *crawl) newQueue(source *scheduler, now time.Time) Queue {
 	status := &c.observers.status
 	q := Queue{source: source, Witnesses: c.witnesses, Pacer: engine.NewPacer(source, engine.Config{
 		Settings: c.settings, Protocol: c.Protocol, Budget: c.budget, Limiter: engine.NewRate(c.rate()), Log: c.Log,
-		Load: &status.load, Backlog: c.observers.backlog, Outages: status.setOutages, Probe: c.Probe, Sleep: c.sleep,
+		Load: &status.load, Backlog: c.observers.backlog, Changed: status.setOutages, Probe: c.Probe, Sleep: c.sleep,
 	}, now)}
 	if !c.settings.Cluster {
 		for _, addr := range q.Witnesses {
@@ -148,9 +151,9 @@ func (c *crawl) newQueue(source *scheduler, now time.Time) Queue {
 // findWitnesses returns some nodes of each zone that answered earlier runs. A run
 // that begins in an outage needs them to tell.
 func (c *crawl) findWitnesses() (addrs []netip.AddrPort) {
-	var counts [watch.Zones]int
+	var counts [audit.Zones]int
 	add := func(addr netip.AddrPort) {
-		if z := watch.ZoneOf(addr); counts[z] < watch.Witnesses && c.Policy.Allows(addr.Addr()) {
+		if z := audit.ZoneOf(addr); counts[z] < maxWitnesses && c.Policy.Allows(addr.Addr()) {
 			counts[z]++
 			addrs = append(addrs, addr)
 		}
@@ -160,7 +163,7 @@ func (c *crawl) findWitnesses() (addrs []netip.AddrPort) {
 	}
 	index := c.record.Index()
 	for id := range node.ID(index.Len()) {
-		if c.record.Outcome(id).Connected() {
+		if c.record.Outcome(id).Answered() {
 			add(index.Addr(id))
 		}
 	}

@@ -29,7 +29,8 @@ type Traits struct {
 type Trouble struct {
 	Outages []node.Outage
 	Down    bool // an outage keeps them all from nodes that are left
-	Undone  int  // nodes that trouble left untried
+	Audit   node.Audit
+	Undone  int // nodes that trouble left untried
 }
 
 // Queue is a crawl as its engine sees it: the engine takes jobs from Next, and gives
@@ -63,6 +64,7 @@ func (q Queue) usage(now time.Time) engine.Usage {
 	if remote := q.source.observers.status.remote.Load(); remote != nil {
 		u.Outages = append(u.Outages, remote.Outages...)
 		u.Down = u.Down || remote.Down
+		u.Audit = u.Audit.Plus(remote.Audit)
 		u.Undone += remote.Undone
 	}
 	return u

@@ -22,18 +22,22 @@ import (
 // model is a network, the path to it and an engine, all on the clock of
 // testing/synctest. It retransmits as Linux does, and runs the real engine.Visit.
 type model struct {
-	servents []servent
-	start    time.Time
+	servents  []servent
+	start     time.Time
+	roundTrip time.Duration
 
 	// Trouble, in time since start.
 	breaks         []pathBreak
+	faults         []fault
 	stalls         []period
 	rateCap        float64 // SYNs a second that a router lets through; or 0
 	connectionCap  int     // or 0
 	loss           float64 // the share of SYNs lost at any rate
 	witnessesLeave bool    // no probe is ever answered
 
-	someBusy bool // every third node without peers refuses the handshake for being full
+	departures float64 // the share of nodes that leave once they have answered
+	forgiving  bool    // nodes answer a second handshake
+	someBusy   bool    // every third node without peers refuses the handshake for being full
 
 	mu                         sync.Mutex
 	dice                       *rand.Rand
@@ -52,6 +56,51 @@ type pathBreak struct {
 	onlySix bool
 }
 
+// fault is trouble known only by its effect on a share of the connections that are made, or that are open, in a period.
+type fault struct {
+	period
+	share  float64
+	effect effect
+	open   bool
+}
+
+type effect int
+
+const (
+	spares effect = iota
+	drops
+	rejects
+	resets
+	delays
+	garbles
+)
+
+// strike returns what the faults do to a connection that is new, or open, between those times.
+func (m *model) strike(open bool, from, to time.Time) effect {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, f := range m.faults {
+		if f.open == open && to.Sub(m.start) >= f.from && from.Sub(m.start) < f.to && m.dice.Float64() < f.share {
+			return f.effect
+		}
+	}
+	return spares
+}
+
+// fateOf returns what a node does now.
+func (m *model) fateOf(i int) fate {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch s := m.servents[i]; {
+	case s.left:
+		return []fate{dead, refuses}[i%2]
+	case s.comes > 0 && time.Since(m.start) > s.comes:
+		return lists
+	default:
+		return s.fate
+	}
+}
+
 type fate int
 
 const (
@@ -62,19 +111,22 @@ const (
 	unroutable
 	silent
 	closes
+	babbles
 )
 
 type servent struct {
 	fate  fate
 	delay time.Duration
 	six   bool
+	left  bool          // after it answered
+	comes time.Duration // when a dead node comes up; 0 for never
 }
 
 const fanOut = 30 // node i lists those from i*fanOut+1 on
 
 // newModel has every node that lists others alive, and draws the rest from fates.
 func newModel(seed uint64, nodes int, longestDelay time.Duration, fates ...fate) *model {
-	m := &model{dice: rand.New(rand.NewPCG(seed, 0)), handshakesOf: make([]int, nodes), browsesOf: make([]int, nodes)}
+	m := &model{roundTrip: 30 * time.Millisecond, dice: rand.New(rand.NewPCG(seed, 0)), handshakesOf: make([]int, nodes), browsesOf: make([]int, nodes)}
 	for i := range nodes {
 		s := servent{fate: fates[m.dice.IntN(len(fates))], delay: time.Duration(m.dice.Int64N(int64(longestDelay)))}
 		if i*fanOut+1 < nodes {
@@ -133,10 +185,10 @@ func (m *model) arrival(addr netip.AddrPort, sent time.Time) time.Time {
 	for wait := 200 * time.Millisecond; m.broken(addr, sent) != nil; wait = min(2*wait, 2*time.Minute) {
 		sent = sent.Add(wait)
 	}
-	return sent.Add(roundTrip)
+	return sent.Add(m.roundTrip)
 }
 
-const roundTrip = 30 * time.Millisecond
+const delay = 6 * time.Second // that a fault adds
 
 // routerPasses takes a SYN, and if it passes counts a connection as open.
 func (m *model) routerPasses() bool {
@@ -160,8 +212,21 @@ func (m *model) count(counter *int, change int) {
 }
 
 // connect leaves a connection open in the router only if it succeeds.
-func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.Time) (resent bool, err error) {
-	dialled, end := time.Now(), m.servents[number(addr)].fate
+func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.Time) (hijacked bool, err error) {
+	switch m.strike(false, time.Now(), time.Now()) {
+	case drops:
+		m.sleep(ctx, deadline)
+	case rejects:
+		return false, syscall.ECONNREFUSED
+	case resets:
+		return false, syscall.ECONNRESET
+	case delays:
+		m.sleep(ctx, time.Now().Add(min(delay, time.Until(deadline))))
+	case garbles:
+		m.count(&m.open, 1)
+		return true, nil
+	}
+	dialled, end := time.Now(), m.fateOf(number(addr))
 	for _, after := range []time.Duration{0, 1, 3, 7, 15, 31} {
 		sent := dialled.Add(after * time.Second)
 		if !sent.Before(deadline) || ctx.Err() != nil {
@@ -179,12 +244,12 @@ func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.
 			defer m.count(&m.open, -1)
 			break
 		}
-		m.sleep(ctx, time.Now().Add(roundTrip))
+		m.sleep(ctx, time.Now().Add(m.roundTrip))
 		err = map[fate]error{refuses: syscall.ECONNREFUSED, unroutable: syscall.EHOSTUNREACH}[end]
 		if err != nil {
 			m.count(&m.open, -1)
 		}
-		return after > 0, err
+		return false, err
 	}
 	m.sleep(ctx, deadline)
 	return false, firstError(ctx, os.ErrDeadlineExceeded)
@@ -225,7 +290,7 @@ func (m *model) Run(ctx context.Context, queue crawl.Queue) error {
 		do()
 	}
 	defer visiting.Wait()
-	for drained := false; !drained && ctx.Err() == nil; m.sleep(ctx, time.Now().Add(10*time.Millisecond)) {
+	for drained := false; !drained && ctx.Err() == nil; m.sleep(ctx, time.Now().Add(20*time.Millisecond)) {
 		locked(func() {
 			for ; free > 0; free-- {
 				job, _ := queue.Next(time.Now())
@@ -252,6 +317,7 @@ func (m *model) Run(ctx context.Context, queue crawl.Queue) error {
 func (m *model) exchange(ctx context.Context, v *engine.Visit, path *engine.Pacer) {
 	addr, dialled := v.Addr, time.Now()
 	s := m.servents[number(addr)]
+	s.fate = m.fateOf(number(addr))
 	if v.Exchange.Route == node.Datagram {
 		v.Dial(dialled)
 		b := m.broken(addr, dialled)
@@ -272,19 +338,30 @@ func (m *model) exchange(ctx context.Context, v *engine.Visit, path *engine.Pace
 	if m.broken(addr, dialled) != nil {
 		m.count(&m.dialsDuringBreaks, 1)
 	}
-	resent, err := m.connect(ctx, addr, v.Dial(dialled))
+	hijacked, err := m.connect(ctx, addr, v.Dial(dialled))
 	if err != nil {
 		v.Fail(err, false)
 		return
 	}
 	defer m.count(&m.open, -1)
-	path.Connected(addr, dialled, time.Now(), resent) // as v.Connected would, had it a socket to ask
-	if resent {
-		v.Excuse(time.Since(dialled))
-	}
-	reply, asked := m.reply(number(addr), v.Exchange.Streamed)
-	m.count(asked, 1)
+	v.Connected(time.Now())
 	arrives := m.arrival(addr, m.arrival(addr, time.Now()).Add(s.delay))
+	reply, struck := "HTTP/1.1 302 Found\r\n\r\n", garbles
+	if hijacked {
+		arrives = time.Now()
+	} else {
+		reply, struck = m.reply(number(addr), s.fate, v.Exchange.Streamed), m.strike(true, time.Now(), arrives)
+	}
+	switch struck {
+	case drops:
+		s.fate = silent
+	case rejects, resets:
+		err = syscall.ECONNRESET
+	case delays:
+		arrives = arrives.Add(delay)
+	case garbles:
+		s.fate, reply = babbles, "HTTP/1.1 302 Found\r\n\r\n"
+	}
 	for due := v.Deadline; err == nil && (s.fate == silent || time.Now().Before(arrives)); {
 		if s.fate != silent && arrives.Before(due) {
 			due = arrives
@@ -308,19 +385,31 @@ func (m *model) exchange(ctx context.Context, v *engine.Visit, path *engine.Pace
 	}
 }
 
-func (m *model) reply(i int, browse bool) (_ string, asked *int) {
+// reply refuses a second handshake, as gtk-gnutella does.
+func (m *model) reply(i int, f fate, browse bool) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if browse {
+		m.browsesOf[i]++
+	} else {
+		m.handshakesOf[i]++
+	}
 	switch {
-	case browse && m.servents[i].fate == conceals:
-		return "HTTP/1.1 403 No\r\n\r\n", &m.browsesOf[i]
+	case f > conceals:
+		return "SSH-2.0\r\n"
+	case browse && f == conceals:
+		return "HTTP/1.1 403 No\r\n\r\n"
 	case browse:
-		return fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", listHeader, len(hit(3)), hit(3)), &m.browsesOf[i]
+		return fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", listHeader, len(hit(3)), hit(3))
+	case m.handshakesOf[i] > 1 && !m.forgiving:
+		return "GNUTELLA/0.6 403 Too frequent crawling\r\n\r\n"
+	case m.busy(i):
+		return fmt.Sprintf("GNUTELLA/0.6 503 Full\r\nUser-Agent: node/%d\r\n\r\n", i)
 	}
-	if m.busy(i) {
-		return fmt.Sprintf("GNUTELLA/0.6 503 Full\r\nUser-Agent: node/%d\r\n\r\n", i), &m.handshakesOf[i]
-	}
+	m.servents[i].left = m.dice.Float64() < m.departures
 	var peers []netip.AddrPort
 	for peer := i*fanOut + 1; peer <= (i+1)*fanOut && peer < len(m.servents); peer++ {
 		peers = append(peers, m.addr(peer))
 	}
-	return fmt.Sprintf("GNUTELLA/0.6 200 OK\r\nUser-Agent: node/%d\r\nPeers: %s\r\n\r\n", i, join(peers)), &m.handshakesOf[i]
+	return fmt.Sprintf("GNUTELLA/0.6 200 OK\r\nUser-Agent: node/%d\r\nPeers: %s\r\n\r\n", i, join(peers))
 }

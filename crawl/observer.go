@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
@@ -80,16 +81,17 @@ type status struct {
 	remote  atomic.Pointer[Trouble]
 }
 
-func (s *status) setOutages(outages []node.Outage) { s.outages.Store(&outages) }
+func (s *status) setOutages(found audit.Findings) { s.outages.Store(&found.Outages) }
 
 func (s *status) fill(u *report.Update) {
 	u.Queued, u.Active = s.load.Get()
-	u.Outages = nil
+	u.Outages, u.Audit = nil, s.load.Audit()
 	if outages := s.outages.Load(); outages != nil {
 		u.Outages = *outages
 	}
 	if remote := s.remote.Load(); remote != nil {
 		u.Outages = slices.Concat(u.Outages, remote.Outages)
+		u.Audit = u.Audit.Plus(remote.Audit)
 	}
 }
 

@@ -22,7 +22,14 @@ import (
 )
 
 func everyFate() []fate {
-	return []fate{lists, lists, conceals, dead, dead, refuses, unroutable, silent, closes}
+	return []fate{lists, lists, conceals, dead, dead, refuses, unroutable, silent, closes, babbles}
+}
+
+func (f fate) outcome() string {
+	return [...]string{
+		"crawled", "crawled", "connect_timeout", "connect_error refused", "connect_error host_unreachable",
+		"protocol_error timeout", "protocol_error closed", "protocol_error not_gnutella",
+	}[f]
 }
 
 // expectTruth lets nodes be untried only if partly is set.
@@ -33,7 +40,7 @@ func (m *model) expectTruth(t *testing.T, record *report.Crawl, partly bool) {
 		i := number(n.Addr)
 		f := m.servents[i].fate
 		have := n.outcome()
-		want := [...]string{"crawled", "crawled", "connect_timeout", "connect_error refused", "connect_error host_unreachable", "protocol_error timeout", "protocol_error closed"}[f]
+		want := f.outcome()
 		if m.busy(i) && f <= conceals {
 			want = "protocol_error busy"
 		}
@@ -56,11 +63,17 @@ func (m *model) expectTruth(t *testing.T, record *report.Crawl, partly bool) {
 	}
 }
 
+// expectNoneAskedTwice allows a few controls, each a second handshake and no more.
 func (m *model) expectNoneAskedTwice(t *testing.T) {
 	t.Helper()
+	controls := 0
 	for i, s := range m.servents {
-		if s.fate <= conceals && (m.handshakesOf[i] > 1 || m.browsesOf[i] > 1) {
-			t.Fatalf("%v had %d handshakes and %d browses", m.addr(i), m.handshakesOf[i], m.browsesOf[i])
+		if s.fate > conceals {
+			continue
+		}
+		controls += m.handshakesOf[i] / 2
+		if m.handshakesOf[i] > 3 || m.browsesOf[i] > 1 || controls > 15 {
+			t.Fatalf("%v had %d handshakes and %d browses, after %d controls", m.addr(i), m.handshakesOf[i], m.browsesOf[i], controls)
 		}
 	}
 }
@@ -102,10 +115,10 @@ func TestAnyOutagesAndStallsLeaveTheTruth(t *testing.T) {
 				}
 				config := m.config()
 				config.Report.Full, config.Timeout = seed%2 == 1, between(4, 12)
+				t.Logf("breaks %v, stalls %v, timeout %v", m.breaks, m.stalls, config.Timeout)
 				if s := m.crawl(t, config); len(s.Outages) == 0 {
 					t.Errorf("no outage is listed for %v and %v", m.breaks, m.stalls)
 				}
-				t.Logf("breaks %v, stalls %v, timeout %v", m.breaks, m.stalls, config.Timeout)
 				m.expectNoneAskedTwice(t)
 			})
 		})
@@ -162,22 +175,23 @@ func TestBlinkTooShortToNoticeBlamesNoNode(t *testing.T) {
 	})
 }
 
-func TestDeadNodesAreNoOutageAndSlowNothing(t *testing.T) {
+func TestOnASoundPathTheAuditFindsNothingAndAddsLittle(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes long")
 	}
-	for _, nodes := range []int{20, 3000} { // with one witness, and with many
-		for _, f := range []fate{lists, dead, refuses, unroutable, silent} {
+	for _, nodes := range []int{2, 20, 3000} { // with one witness, and with many
+		for f := range babbles + 1 {
 			inVirtualTime(t, func(t *testing.T) {
 				m := newModel(1, nodes, time.Millisecond, f)
 				config := m.config()
 				config.Rate = crawl.NoLimit
 				s := m.crawl(t, config)
-				if len(s.Outages) > 0 || s.Seconds > config.Timeout.Seconds()+0.8 {
-					t.Errorf("fate %d: %v s, outages %v, notes %q", f, s.Seconds, s.Outages, s.Notes)
+				unaudited := map[bool]float64{false: 0.5, true: config.Timeout.Seconds() + 0.5}[f == dead || f == silent]
+				if len(s.Outages) > 0 || s.Seconds > unaudited+4.5 {
+					t.Errorf("%d of fate %d: %v s, outages %v, notes %q", nodes, f, s.Seconds, s.Outages, s.Notes)
 				}
-				if answer := f == lists || f == refuses; answer && m.probes > 0 || m.probes > 10 || f != unroutable && m.dials != nodes {
-					t.Errorf("fate %d: %d probes and %d dials", f, m.probes, m.dials)
+				if extra := m.probes + m.dials - nodes; f <= conceals && extra > 0 || extra > 400 {
+					t.Errorf("%d of fate %d: %d probes and %d dials", nodes, f, m.probes, m.dials)
 				}
 			})
 		}
@@ -222,16 +236,15 @@ func TestDiallingSlowsUntilARoutersLossesStop(t *testing.T) {
 	}
 }
 
-func TestOrdinaryLossSlowsNothingAndHopelessLossIsOwnedUp(t *testing.T) {
-	for loss, want := range map[float64]string{0.02: "Config.Rate", 0.15: "may be of live nodes", 0.3: "may be of live nodes"} {
+func TestOrdinaryLossOnALongPathIsNoOutage(t *testing.T) {
+	for seed := range uint64(24) {
 		inVirtualTime(t, func(t *testing.T) {
-			m := newModel(1, 5000, time.Second, lists, dead)
-			m.loss = loss
+			m := newModel(seed, 10, time.Second, everyFate()...)
+			m.loss, m.roundTrip = 0.02, 700*time.Millisecond+time.Duration(seed)*13*time.Millisecond
 			config := m.config()
-			config.Timeout = 30 * time.Second
-			record, err := crawl.Run(t.Context(), config)
-			if s := record.Summary(); err != nil || !strings.Contains(s.Notes[0], want) || s.Seconds > 300 {
-				t.Errorf("with %v lost: %v after %v s, and the notes %q", loss, err, s.Seconds, s.Notes)
+			config.Timeout = crawl.DefaultTimeout
+			if s := m.crawl(t, config); len(s.Outages) > 0 {
+				t.Errorf("seed %d: %+v", seed, s.Outages)
 			}
 		})
 	}
@@ -287,7 +300,7 @@ func TestLastingOutageLeavesNodesUntriedAndResumeFinishes(t *testing.T) {
 	} {
 		inVirtualTime(t, func(t *testing.T) {
 			m, path := newModel(1, 1000, time.Second, everyFate()...), filepath.Join(t.TempDir(), "crawl.db")
-			m.someBusy = true
+			m.someBusy, m.forgiving = true, true
 			m.breaks = []pathBreak{{period: seconds(4, 100), err: syscall.ENETUNREACH}}
 			config := m.config()
 			config.Report.Full = true
@@ -317,7 +330,7 @@ func TestLastingOutageLeavesNodesUntriedAndResumeFinishes(t *testing.T) {
 	}
 }
 
-func TestRetryDialsAgainOnlyThoseThatNeverAccepted(t *testing.T) {
+func TestRetryDialsAgainOnlyThoseThatGaveNoValidReply(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T) {
 		m, path := newModel(1, 300, time.Second, everyFate()...), filepath.Join(t.TempDir(), "crawl.db")
 		config := m.config()
@@ -327,14 +340,14 @@ func TestRetryDialsAgainOnlyThoseThatNeverAccepted(t *testing.T) {
 			t.Fatalf("got %v and %v, and a plain resume made %d dials", err, again, m.dials-dials)
 		}
 		for i, s := range m.servents {
-			if s.fate == dead || s.fate == refuses || s.fate == unroutable {
-				m.servents[i].fate = lists
+			if s.fate > conceals {
+				m.servents[i].fate, m.handshakesOf[i] = lists, 0
 			}
 		}
 		record, _ := m.runStored(t, path, config, true, true)
 		m.expectTruth(t, record, false)
-		if slices.Max(m.handshakesOf) != 1 {
-			t.Error("a node that had accepted was asked again")
+		if slices.Max(m.handshakesOf) != 1 || record.Run.Audit != (node.Audit{}) {
+			t.Error("a node that had answered was asked again, or the old audit stands")
 		}
 	})
 }

@@ -35,7 +35,7 @@ func (visit pretence) Run(ctx context.Context, queue crawl.Queue) error {
 		}
 		result := visit(addr)
 		result.Addr = addr
-		queue.Finish(time.Now(), &result)
+		queue.Finish(time.Now(), job, &result)
 	}
 	return nil
 }

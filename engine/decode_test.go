@@ -67,7 +67,7 @@ func TestAStreamThatBreaksCanBeTakenUpAtItsStart(t *testing.T) {
 	p, _ := streamingPacer()
 	v := streaming(p)
 	v.Decode(NewBudgets(t.Context(), p), io.MultiReader(strings.NewReader("half"), iotest.ErrReader(syscall.ECONNRESET)))
-	if s := v.setback; s == nil || s.outcome != node.Reset || s.known.Checkpoint != "1" || s.known.Agent != "" {
+	if s := v.setback; s == nil || s.Outcome != node.Reset || s.known.Checkpoint != "1" || s.known.Agent != "" {
 		t.Errorf("the setback is %+v", s)
 	}
 }

@@ -34,6 +34,8 @@ type Queue interface {
 type Job struct {
 	Addr  netip.AddrPort
 	Known *node.Result // with the checkpoint to take the visit up from; or nil
+
+	past *past // nil at a first try
 }
 
 // Untried returns the result that leaves the job to another run.

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -26,8 +27,8 @@ type Config struct {
 	// Backlog names what has too many finished results in hand for more long
 	// answers to be read, or is "". Any goroutine may call it.
 	Backlog func() node.Limit
-	// Outages is given those so far, from another goroutine, while they change.
-	Outages func([]node.Outage)
+	// Changed is given what has happened to the path, from another goroutine, while that changes.
+	Changed func(audit.Findings)
 	// GiveBack takes the nodes that would wait for an outage to end, so that another
 	// host may visit them. Each comes as an untried result, in place of Finish.
 	GiveBack func(*node.Result)
@@ -36,17 +37,29 @@ type Config struct {
 	Sleep func(time.Duration)                         // by default, time.Sleep
 }
 
-// Load is a queue's length, for any goroutine to read.
-type Load struct{ queued, active atomic.Int64 }
+// Load is how a pacer is doing, for any goroutine to read.
+type Load struct {
+	queued, active atomic.Int64
 
-// Get returns how many nodes wait for a visit, and how many are having one.
+	mu    sync.Mutex
+	audit node.Audit
+}
+
+// Get returns how many nodes wait for a visit, and how many are having one or being audited.
 func (l *Load) Get() (queued, active int) { return int(l.queued.Load()), int(l.active.Load()) }
+
+// Audit returns that of the results so far.
+func (l *Load) Audit() node.Audit {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.audit
+}
 
 // Pacer stands between a queue and the sockets. One goroutine at a time may use
 // it, or begin, announce and finish its visits. None of its methods block, but Run.
 type Pacer struct {
 	Config
-	*watch.Watch
+	*audit.Path
 	queue    Queue
 	start    time.Time
 	own      []netip.Addr // this host's addresses
@@ -54,32 +67,31 @@ type Pacer struct {
 	usage    usage
 	waits    waits
 
-	lanes          [watch.Zones]lane
-	held, suspects int // in all lanes
-	retries        map[netip.AddrPort]retry
-	socketless     int             // visits under way that have no socket
-	undone         int             // nodes that our trouble left untried for good
-	ending         <-chan struct{} // closed when the engine is told to stop
-}
+	audit    *audit.Audit[suspect]
+	reviewed time.Time
+	dry      bool // the queue had no job, when last asked
 
-// lane is the nodes of one zone that are out of the queue, and have no visit under way.
-type lane struct {
-	held     []Job     // waiting for their turn
-	suspects []suspect // waiting for a verdict
+	// Jobs that wait for their turn. Controls wait for none.
+	lanes    [audit.Zones][]Job
+	held     int // in all lanes
+	controls []Job
+
+	extras     int             // controls and second tries, waiting or under way
+	socketless int             // visits under way that have no socket
+	undone     int             // nodes that our trouble left untried for good
+	ending     <-chan struct{} // closed when the engine is told to stop
 }
 
 // NewPacer returns a pacer of the queue's nodes.
 func NewPacer(queue Queue, config Config, now time.Time) *Pacer {
 	config.Load = cmp.Or(config.Load, new(Load))
-	return &Pacer{
+	p := &Pacer{
 		Config: config, queue: queue, start: now, own: ownAddresses(config.Source),
-		Watch: watch.New(watch.Config{
-			Timeout: config.ConnectWait(), Patience: config.Patience, Log: config.Log, Changed: config.Outages,
-			Source: config.Source, Probe: config.Probe, Sleep: config.Sleep,
-		}, now),
-		usage: newUsage(config.Budget, now), retries: map[netip.AddrPort]retry{},
-		waits: waits{on: map[node.Limit]wait{}},
+		Path:  audit.NewPath(config.Timeout, config.Voice, now),
+		usage: newUsage(config.Budget, now), waits: waits{on: map[node.Limit]wait{}},
 	}
+	p.audit = audit.New(p.Path, false, p.judge, now)
+	return p
 }
 
 // Run watches the path while visit runs, and stops that if an outage outlasts the
@@ -89,7 +101,7 @@ func (p *Pacer) Run(ctx context.Context, visit func(context.Context) error) erro
 	p.ending = ctx.Done()
 	watched := make(chan error)
 	go func() {
-		err := p.Watch.Run(ctx)
+		err := p.watch(ctx)
 		stop()
 		watched <- err
 	}()
@@ -103,11 +115,11 @@ func (p *Pacer) Run(ctx context.Context, visit func(context.Context) error) erro
 // Next returns a job, for [Pacer.Begin] or [Pacer.Finish]. If there is none just now, its
 // address is invalid, and retry is when to ask again; or zero, to ask after a visit.
 func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
-	p.settle(now)
+	p.review(now)
 	job, wait := p.next(now)
 	p.measure(now, wait.On)
-	if !job.Addr.IsValid() && p.suspects > 0 {
-		wait = sooner(wait, Wait{Until: now.Add(verdictPause)})
+	if !job.Addr.IsValid() && p.audit.Len() > 0 {
+		wait = sooner(wait, Wait{Until: now.Add(reviewEvery)})
 	}
 	return job, wait.Until
 }
@@ -115,6 +127,11 @@ func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
 func (p *Pacer) next(now time.Time) (Job, Wait) {
 	if until := p.shortage.pauseEnd(now, p.sockets()); !until.IsZero() {
 		return Job{}, Wait{until, node.LimitShortage}
+	}
+	if len(p.controls) > 0 {
+		job := p.controls[0]
+		p.controls = dropFirst(p.controls)
+		return job, Wait{On: node.LimitSockets}
 	}
 	// Many may have to be set aside for a zone that is down, and the engine must not wait for that.
 	for range 1000 {
@@ -126,8 +143,11 @@ func (p *Pacer) next(now time.Time) (Job, Wait) {
 		if blocked {
 			return job, wait
 		}
+		if p.audit.Len() >= maxAudited {
+			return job, Wait{now.Add(reviewEvery), node.LimitOutage}
+		}
 		job, queueWait := p.queue.Next(now)
-		if !job.Addr.IsValid() {
+		if p.dry = !job.Addr.IsValid(); p.dry {
 			return job, sooner(queueWait, wait)
 		}
 		p.hold(job)
@@ -138,19 +158,24 @@ func (p *Pacer) next(now time.Time) (Job, Wait) {
 // nextHeld returns a held job whose turn it is. Those that must wait block the
 // ones behind them in the queue, unless their zone alone is down.
 func (p *Pacer) nextHeld(now time.Time) (_ Job, wait Wait, blocked bool) {
-	for z := watch.Zone(0); p.held > 0 && z < watch.Zones; z++ {
+	for z := audit.Zone(0); p.held > 0 && z < audit.Zones; z++ {
 		l := &p.lanes[z]
-		if len(l.held) == 0 {
+		if len(*l) == 0 {
 			continue
 		}
-		job := l.held[0]
-		if p.givesBack(z) && p.retries[job.Addr].times > 0 { // only a new node is worth a trial of the path
+		job := (*l)[0]
+		if job.past != nil && p.givesBack(z) { // only a new node is worth a trial of the path
 			p.giveBack(l)
 			continue
 		}
 		turn := p.admit(now, z, job.Addr)
+		if turn.Until.IsZero() && job.past != nil {
+			if trial, ok := p.trial(now, z); ok {
+				return trial, Wait{}, false
+			}
+		}
 		if turn.Until.IsZero() {
-			l.held = dropFirst(l.held)
+			*l = dropFirst(*l)
 			p.held--
 			return job, Wait{}, false
 		}
@@ -165,7 +190,20 @@ func (p *Pacer) nextHeld(now time.Time) (_ Job, wait Wait, blocked bool) {
 	return Job{}, wait, blocked
 }
 
-func (p *Pacer) givesBack(z watch.Zone) bool {
+// trial returns a new job to try an outage with, since the nodes that have failed may all be dead.
+func (p *Pacer) trial(now time.Time, z audit.Zone) (Job, bool) {
+	if down, _ := p.Down(z); !down {
+		return Job{}, false
+	}
+	job, _ := p.queue.Next(now)
+	if job.Addr.IsValid() && audit.ZoneOf(job.Addr) != z {
+		p.hold(job)
+		return Job{}, false
+	}
+	return job, job.Addr.IsValid()
+}
+
+func (p *Pacer) givesBack(z audit.Zone) bool {
 	if p.GiveBack == nil {
 		return false
 	}
@@ -173,19 +211,19 @@ func (p *Pacer) givesBack(z watch.Zone) bool {
 	return down
 }
 
-// giveBack empties a lane. It remembers which nodes were asked, since they may come again.
-func (p *Pacer) giveBack(l *lane) {
-	for _, job := range l.held {
+func (p *Pacer) giveBack(lane *[]Job) {
+	for _, job := range *lane {
+		if c := job.recheck(); c != nil {
+			p.extras--
+			p.audit.Withdraw(c)
+		}
 		p.GiveBack(job.Untried())
 	}
-	p.held -= len(l.held)
-	l.held = nil
+	p.held -= len(*lane)
+	*lane = nil
 }
 
-func (p *Pacer) admit(now time.Time, z watch.Zone, addr netip.AddrPort) Wait {
-	if len(p.lanes[z].suspects) >= maxSuspects {
-		return Wait{now.Add(verdictPause), node.LimitOutage}
-	}
+func (p *Pacer) admit(now time.Time, z audit.Zone, addr netip.AddrPort) Wait {
 	if until := p.Limiter.readyAt(now, addr.Addr()); !until.IsZero() {
 		return Wait{until, node.LimitRate}
 	}
@@ -197,8 +235,8 @@ func (p *Pacer) admit(now time.Time, z watch.Zone, addr netip.AddrPort) Wait {
 }
 
 func (p *Pacer) hold(job Job) {
-	l := &p.lanes[watch.ZoneOf(job.Addr)]
-	l.held = append(l.held, job)
+	l := &p.lanes[audit.ZoneOf(job.Addr)]
+	*l = append(*l, job)
 	p.held++
 }
 
@@ -238,7 +276,7 @@ func (p *Pacer) WithoutSocket(change int) { p.socketless += change }
 
 func (p *Pacer) sockets() int {
 	_, out := p.queue.Len()
-	return max(out-p.held-p.suspects-p.socketless, 0)
+	return max(out+p.extras-p.held-len(p.controls)-p.audit.Len()-p.socketless, 0)
 }
 
 func (p *Pacer) measure(now time.Time, holdup node.Limit) {
@@ -246,5 +284,5 @@ func (p *Pacer) measure(now time.Time, holdup node.Limit) {
 	waiting += p.held
 	p.usage.observe(now, p.sockets(), waiting, holdup)
 	p.Load.queued.Store(int64(waiting))
-	p.Load.active.Store(int64(out - p.held))
+	p.Load.active.Store(int64(out + p.extras - p.held))
 }

@@ -20,7 +20,7 @@ type Parked struct {
 // more than a Parked can hold.
 func (v *Visit) Park() (Parked, bool) {
 	hasHeard := v.Known != nil || v.answered() || v.received > 0
-	hasOwnDeadline := v.Exchange.Patience > 0 || v.grace > 0 || v.waited > 0
+	hasOwnDeadline := v.past != nil || v.Exchange.Patience > 0 || v.grace > 0 || v.waited > 0
 	if v.Exchange.Checkpoint == "" || hasHeard || hasOwnDeadline {
 		return Parked{}, false
 	}
@@ -33,7 +33,7 @@ func (v *Visit) Park() (Parked, bool) {
 func (p *Pacer) Unpark(v *Visit, parked Parked) {
 	*v = Visit{
 		Job: Job{Addr: parked.addr}, pacer: p, machine: p.Protocol.Visit(parked.addr, parked.from),
-		began: p.start.Add(parked.began), dialled: parked.dialled,
+		began: p.start.Add(parked.began), dialled: parked.dialled, timeout: p.Timeout,
 	}
 	v.Advance(v.began)
 	v.Excuse(parked.excused)

@@ -39,6 +39,14 @@ type Settings struct {
 	Deny     []frontier.Range `json:"deny"`
 }
 
+// Voice returns what addr counts as in evidence: its party's address, wherever PerIP applies, or else itself.
+func (s *Settings) Voice(addr netip.AddrPort) netip.AddrPort {
+	if s.PerIP == nil && addr.Addr().IsLoopback() || s.PerIP != nil && *s.PerIP == 0 {
+		return addr
+	}
+	return netip.AddrPortFrom(frontier.Voice(addr.Addr()), 0)
+}
+
 // ConnectWait returns the longest that a connect may take.
 func (s *Settings) ConnectWait() time.Duration {
 	return min(cmp.Or(s.ConnectTimeout, s.Timeout), s.Timeout)

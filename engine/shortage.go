@@ -63,6 +63,9 @@ func (s *shortage) excuses(now time.Time, r *node.Result, otherSockets int, log 
 // lacksFamily reports whether r failed because no address of this host could
 // reach it. IPv6 has no NAT to speak of, so only a public address reaches a public one.
 func lacksFamily(own []netip.Addr, r *node.Result) bool {
+	if errors.Is(r.Err, syscall.EAFNOSUPPORT) { // the kernel has none, or this process may not use it
+		return true
+	}
 	unsent := r.Outcome == node.LocalLimit || r.Outcome == node.NetworkUnreachable ||
 		errors.Is(r.Err, syscall.EINVAL) // as from a loopback source address to another host
 	if len(own) == 0 || !unsent {

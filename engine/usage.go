@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -54,7 +54,8 @@ type Usage struct {
 	Limit       node.Limit // or "", if nothing did for a fifth of the run
 	Share       float64    // of the run, that nodes waited on Limit
 
-	watch.Findings
+	audit.Findings
+	Audit  node.Audit
 	Undone int // nodes left untried because our trouble spoiled each visit that could be made
 }
 
@@ -68,7 +69,7 @@ func (p *Pacer) Usage(now time.Time) Usage {
 	if s := text.Ratio(span, now.Sub(u.start)); s > notableShare && (s > share || limit == node.LimitSockets) {
 		limit, share = budget, s
 	}
-	return Usage{u.peak, text.Ratio(text.Ratio(u.socketTime, u.queuedTime), u.budget), limit, share, p.Findings(now), p.undone}
+	return Usage{u.peak, text.Ratio(text.Ratio(u.socketTime, u.queuedTime), u.budget), limit, share, p.Findings(now), p.Load.Audit(), p.undone}
 }
 
 // limit returns what kept nodes waiting for the longest, if that was a fifth

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/rawsock"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -43,6 +44,7 @@ type Visit struct {
 	dialled   time.Duration // after began
 	excused   time.Duration // off its clock
 	grace     time.Duration // granted so far, for trouble on the path
+	timeout   time.Duration // less than the crawl's, in a second try that has got no further
 	announced bool
 	setback   *setback   // the first that it had
 	list      *listShare // of the memory for streams, until the visit is done
@@ -60,9 +62,8 @@ type Visit struct {
 
 // setback is the failure of an exchange with a node that had answered an earlier one.
 type setback struct {
-	outcome  node.Outcome
-	from, to time.Time
-	known    *node.Result // before that exchange, with its checkpoint
+	audit.Failure
+	known *node.Result // before that exchange, with its checkpoint
 }
 
 // Begin starts the job's visit. Its timeout runs from now.
@@ -71,19 +72,25 @@ func (p *Pacer) Begin(job Job, now time.Time) Visit {
 	if job.Known != nil {
 		from = job.Known.Checkpoint
 	}
-	return Visit{Job: job, pacer: p, machine: p.Protocol.Visit(job.Addr, from), began: now, announced: from != ""}
+	v := Visit{Job: job, pacer: p, machine: p.Protocol.Visit(job.Addr, from), began: now, timeout: p.Timeout, announced: from != ""}
+	if c := job.recheck(); c != nil {
+		v.timeout = min(c.Hurry, p.Timeout)
+	}
+	return v
 }
 
 // Advance sets up the next exchange. It reports false if there is none.
 func (v *Visit) Advance(now time.Time) (more bool) {
 	if r := v.machine.Result(); v.first && r.Outcome.Answered() {
 		r.Transport = cmp.Or(r.Transport, transportOf(v.Exchange.Route))
+		v.timeout = v.pacer.Timeout
+		v.pacer.Answered(v.Addr, r.Transport, v.began.Add(v.dialled), now)
 	}
 	v.first = !v.answered()
 	if !v.first {
 		v.grace, _ = v.pacer.Grace(v.Addr, v.began, v.began, now)
 	}
-	left := v.pacer.Timeout - max(v.spent(now)-v.grace, 0)
+	left := v.timeout - max(v.spent(now)-v.grace, 0)
 	v.Exchange, more = v.machine.Next(left)
 	v.patience = cmp.Or(v.Exchange.Patience, left)
 	v.Deadline = now.Add(v.patience)
@@ -112,7 +119,7 @@ func (v *Visit) HasNews() bool { return !v.announced && v.canResume() }
 // wait for the rest. It reports false if the visit is to be finished as it is.
 func (v *Visit) Announce(now time.Time) (goOn bool) {
 	v.announced = true
-	return v.pacer.Announce(now, v.machine.Result(), v.Exchange.Checkpoint)
+	return !v.isControl() && v.pacer.Announce(now, v.machine.Result(), v.Exchange.Checkpoint)
 }
 
 // Dial notes that a connect begins now, and returns its deadline.
@@ -126,16 +133,20 @@ func (v *Visit) Dial(now time.Time) time.Time {
 }
 
 // Connected notes that the connect succeeded. It may move the deadline.
-func (v *Visit) Connected(now time.Time, socket Socket) {
+func (v *Visit) Connected(now time.Time) {
 	if v.Exchange.Route != node.NewTCP {
 		return
 	}
 	dialled := v.began.Add(v.dialled)
-	slow := now.Sub(dialled) > slowConnect
-	if slow { // the path lost a packet, or we were too busy to notice
+	if now.Sub(dialled) > slowConnect { // the path lost a packet, or we were too busy to notice
 		v.Excuse(now.Sub(dialled))
 	}
-	v.pacer.Connected(v.Addr, dialled, now, slow && socket.is(rawsock.Resent))
+	if c := v.recheck(); c != nil && !c.Outcome.Connected() { // it has got further than the first try
+		v.Deadline = v.Deadline.Add(v.pacer.Timeout - v.timeout)
+		v.patience += v.pacer.Timeout - v.timeout
+		v.timeout = v.pacer.Timeout
+	}
+	v.pacer.Accepted(v.Addr, dialled, now)
 }
 
 // Receive takes bytes from the socket, and returns any to send at once. For a
@@ -174,7 +185,10 @@ func (v *Visit) Fail(err error, connected bool) {
 
 // setBack notes that the exchange failed, and what was known before it.
 func (v *Visit) setBack(known *node.Result, outcome node.Outcome) {
-	v.setback = &setback{outcome: outcome, from: v.began.Add(v.dialled), to: time.Now(), known: v.cut(known)}
+	if audit.IsFailure(outcome) || outcome == node.Interrupted {
+		span := audit.Span{From: v.began.Add(v.dialled), To: time.Now()}
+		v.setback = &setback{audit.Failure{Addr: v.Addr, Outcome: outcome, Span: span, Later: true}, v.cut(known)}
+	}
 }
 
 // cut returns the result that lets the visit be taken up at its present exchange.
@@ -202,7 +216,7 @@ func (v *Visit) Parting() Parting {
 // to read. It returns a later time to wait until, or else the error that ends the
 // exchange. Waiting out our own trouble spares the node from being asked twice.
 func (v *Visit) Overdue(now time.Time) (time.Time, error) {
-	if v.Exchange.Route == node.Datagram { // a lost one never comes
+	if v.Exchange.Route == node.Datagram || v.timeout < v.pacer.Timeout { // a lost datagram never comes
 		return time.Time{}, os.ErrDeadlineExceeded
 	}
 	grace, sure := v.pacer.Grace(v.Addr, v.began, v.Due(), now)
@@ -245,7 +259,7 @@ func (v *Visit) Finish(now time.Time) {
 	if v.Known != nil {
 		*r = v.Known.Continued(r)
 	}
-	v.pacer.finish(now, r, v.setback)
+	v.pacer.finish(now, v.Job, r, v.setback)
 	v.recycle()
 }
 
@@ -263,7 +277,7 @@ func (v *Visit) Abandon(now time.Time) {
 		v.Interrupt(now)
 		return
 	}
-	v.pacer.finish(now, v.cut(v.machine.Result()), nil)
+	v.pacer.finish(now, v.Job, v.cut(v.machine.Result()), nil)
 	v.recycle()
 }
 

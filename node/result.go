@@ -90,13 +90,15 @@ func (r *Result) Continued(end *Result) Result {
 
 // AskedTwice corrects the result of a second try. A node that refuses it for coming
 // too soon tells only of us.
-func (r *Result) AskedTwice() {
+func (r *Result) AskedTwice() (untried bool) {
 	switch {
 	case r.Outcome == RateLimited:
 		*r = Result{Addr: r.Addr, Outcome: Interrupted}
+		return true
 	case r.Share != nil && r.Share.Outcome == BrowseRateLimited:
 		r.Share.Outcome = BrowseLocalLimit
 	}
+	return false
 }
 
 // Role is a node's place in the two-tier overlay.

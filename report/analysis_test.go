@@ -5,70 +5,13 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"net/netip"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 
-	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report/stats"
 )
-
-// timed returns a crawl of 10,000 visits in 100 s, each of which times out with the given chance.
-func timed(chance func(second int) (node.Role, float64)) *Crawl {
-	index, random := node.NewIndex(), rand.New(rand.NewPCG(1, 1))
-	c := New(index, Options{})
-	for i := range 10_000 {
-		id := index.Add(netip.AddrPortFrom(netip.IPv6Loopback(), uint16(i)))
-		role, p := chance(i / 100)
-		result := node.Result{Outcome: node.Crawled}
-		if random.Float64() < p {
-			result.Outcome = node.ConnectTimeout
-		}
-		c.Heard(Hearsay{ID: id, Role: role})
-		c.Visited(Visit{ID: id, Result: &result, Start: time.Duration(i) * 10 * time.Millisecond})
-	}
-	return c
-}
-
-func TestSurgeOfTimeoutsIsNoted(t *testing.T) {
-	between := func(from, to int, role node.Role, inside, outside float64) func(int) (node.Role, float64) {
-		return func(second int) (node.Role, float64) {
-			if from <= second && second < to {
-				return role, inside
-			}
-			return node.Ultrapeer, outside
-		}
-	}
-	for name, c := range map[string]struct {
-		chance func(int) (node.Role, float64)
-		want   string
-	}{
-		"lasting":             {between(60, 100, node.Ultrapeer, 1, 0), "from 0% to 100% of visits, 60.0 s into"},
-		"passing":             {between(30, 35, node.Ultrapeer, 1, 0.3), "to 100% of visits, 30.0 s into"},
-		"steady":              {between(0, 0, node.Ultrapeer, 0, 0.5), ""},
-		"easing":              {between(0, 50, node.Ultrapeer, 0.9, 0.1), ""},
-		"leaves dialled last": {between(20, 100, node.Leaf, 0.8, 0.1), ""},
-	} {
-		if got := strings.Join(timed(c.chance).Notes(), ""); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
-			t.Errorf("%s: got %q", name, got)
-		}
-	}
-}
-
-func TestRedialsAfterAResumeAreNoSurge(t *testing.T) {
-	c := timed(func(int) (node.Role, float64) { return node.Ultrapeer, 0.3 })
-	for id := range node.ID(5000) {
-		if r := c.row(id); id > 3000 && r.outcome == node.ConnectTimeout {
-			r.started = 50_000
-		}
-	}
-	if notes := c.Notes(); len(notes) > 0 {
-		t.Errorf("got %q", notes)
-	}
-}
 
 func TestHostilePlacesAndAgentsAreInertInEveryFormat(t *testing.T) {
 	const hostile = "=1\x1b[2J\r\u009b\"]]></script><script>alert(1)</script>\\"

@@ -19,6 +19,7 @@ type Run struct {
 	PeakSockets int
 	SocketUse   float64       // the mean share of the budget in use while nodes were queued
 	Outages     []node.Outage // of all runs
+	Audit       node.Audit    // likewise
 	Notes       []string      // sentences for the user
 }
 

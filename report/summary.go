@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/node"
+	"github.com/netcrawl/netcrawl/report/internal/document"
 	"github.com/netcrawl/netcrawl/report/stats"
 )
 
@@ -18,6 +19,7 @@ type Summary struct {
 	PeakSockets int           `json:"peak_sockets"`
 	SocketUse   float64       `json:"socket_use"`
 	Notes       []string      `json:"notes"`
+	Audit       *Audit        `json:"audit,omitempty"` // nil if no crawl was made
 	Outages     []node.Outage `json:"outages"`
 	Run         Origin        `json:"run,omitzero"`
 }
@@ -39,13 +41,13 @@ func (c *Crawl) ListedAs(id node.ID) node.Role { return c.row(id).heardRole }
 // Notes returns the sentences that end the text report.
 func (c *Crawl) Notes() []string {
 	notes := append([]string{}, c.Run.Notes...)
+	if audit := c.audit(); audit != nil && audit.Failures > 0 {
+		notes = append(notes, audit.String())
+	}
 	notes = append(notes, describeOutages(c.Run.distinctOutages())...)
 	notes = append(notes, c.describeLostNames()...)
 	if c.Run.Ending == Unfinished {
 		notes = append(notes, "This crawl is still running, or was killed; a resumed run carries on with it.")
-	}
-	if surge := stats.FindSurge(c.rows.Len(), c.visits()); surge != "" {
-		notes = append(notes, surge)
 	}
 	for i, note := range notes {
 		notes[i] = c.Reword(note)
@@ -89,7 +91,7 @@ func (o *output) summarize(measure bool) *Summary {
 		},
 		Ended: c.Run.Ending, Limit: c.Run.Limit, PeakSockets: c.Run.PeakSockets, SocketUse: c.Run.SocketUse,
 		Notes: c.Notes(),
-		Run:   c.Run.Origin, Outages: c.Run.distinctOutages(),
+		Run:   c.Run.Origin, Audit: c.audit(), Outages: c.Run.distinctOutages(),
 	}
 	s.Classify(c.Counts())
 
@@ -146,10 +148,10 @@ func (o *output) countLinks() (n int) {
 }
 
 // visits yields every node's, in order of discovery.
-func (c *Crawl) visits() iter.Seq[stats.Visit] {
-	return func(yield func(stats.Visit) bool) {
+func (c *Crawl) visits() iter.Seq[document.Visit] {
+	return func(yield func(document.Visit) bool) {
 		for i := range c.rows.Len() {
-			if r := c.rows.At(i); !yield(stats.Visit{Found: r.found, Started: r.started, Outcome: r.outcome, ListedAs: r.heardRole}) {
+			if r := c.rows.At(i); !yield(document.Visit{Found: r.found, Started: r.started, Outcome: r.outcome}) {
 				return
 			}
 		}

@@ -14,6 +14,7 @@ type Update struct {
 
 	Queued, Active int           // nodes that now wait for a visit, and that are having one
 	Outages        []node.Outage // all of this run's so far; the last may still grow
+	Audit          node.Audit    // of this run so far
 }
 
 // Hearsay is what is known of a node from others.

@@ -53,6 +53,7 @@ func (s *Store) Observe(u *report.Update) error {
 	j := &s.journal
 	s.fileRows = nil
 	next := time.After(commitEvery)
+	audit, _ := json.Marshal(u.Audit)
 	var tally []byte
 	if j.addFiles(u.Visits) {
 		tally, _ = json.Marshal(j.tally) // it holds nothing that can fail
@@ -63,7 +64,7 @@ func (s *Store) Observe(u *report.Update) error {
 		if tally != nil {
 			b.Exec(`REPLACE INTO file_tally VALUES (1, ?)`, string(tally))
 		}
-		b.Exec(`UPDATE runs SET seconds = ? WHERE id = ?`, time.Since(j.start).Seconds(), j.id)
+		b.Exec(`UPDATE runs SET seconds = ?, audit = ? WHERE id = ?`, time.Since(j.start).Seconds(), string(audit), j.id)
 	})
 	j.outages = u.Outages
 	if err == nil && u.Queued+u.Active > 0 {

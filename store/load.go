@@ -52,6 +52,7 @@ func (l *loader) load(tx *sql.Tx) error {
 		wanted bool
 	}{
 		{"runs", each(`SELECT started, `+settingsColumn(l.version)+`, seconds, ended, held_by, peak_sockets, socket_use, notes, `+failure+` FROM runs ORDER BY id`, l.run), true},
+		{"runs", each(`SELECT audit FROM runs`, l.audit), l.version >= 3},
 		{"outages", each(`SELECT start, seconds, cause, worker FROM outages ORDER BY rowid`, l.outage), l.version >= 2},
 		{"addresses", l.loadAddresses, true},
 		{"twins", each(`SELECT ipv6, ipv4 FROM twins`, l.twins), l.version >= 2},
@@ -90,6 +91,19 @@ func (l *loader) run(rows *sql.Rows) error {
 	run.Failure = text.WithoutUserinfo(run.Failure)
 	l.record.Begin(report.Origin{Started: date.UTC(), Version: settings.Version, Bootstrap: bootstrap, Settings: settings.Settings})
 	run.Elapsed += time.Duration(math.Round(seconds * float64(time.Second)))
+	return err
+}
+
+func (l *loader) audit(rows *sql.Rows) error {
+	var (
+		encoded []byte
+		audit   node.Audit
+	)
+	if err := rows.Scan(&encoded); err != nil {
+		return err
+	}
+	err := json.Unmarshal(encoded, &audit)
+	l.record.Run.Audit = l.record.Run.Audit.Plus(audit)
 	return err
 }
 

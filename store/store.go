@@ -37,7 +37,7 @@ type Store struct {
 	Stream string
 	// Killed tells that the latest run never ended.
 	Killed bool
-	// Retry has Load leave out the nodes that never accepted a connection, so that they are dialled again.
+	// Retry has Load leave out the nodes that gave no valid reply, so that they are dialled again.
 	Retry bool
 
 	file     *sqlitefile.File
@@ -87,9 +87,14 @@ func (s *Store) Load(options report.Options) (record *report.Crawl, unfinished [
 	l.record.ReadFilesFrom(s.readFiles)
 	err = s.file.Transact(func(tx *sql.Tx) error {
 		// A crawl that reached no node at all may try again those that never answered.
-		_, err := tx.Exec(`DELETE FROM visits WHERE status = 'untried' AND checkpoint = ''
-			OR transport = '' AND NOT EXISTS (SELECT 1 FROM visits WHERE status = 'crawled')
-			OR ? AND status IN ('connect_error', 'connect_timeout')`, s.Retry)
+		retry := s.Retry
+		err := tx.QueryRow(`SELECT ? OR NOT EXISTS (SELECT 1 FROM visits WHERE status = 'crawled' OR checkpoint <> '')`, retry).Scan(&retry)
+		if err == nil {
+			_, err = tx.Exec(`DELETE FROM visits WHERE checkpoint = '' AND (status = 'untried' OR ? AND status <> 'crawled' AND transport = '')`, retry)
+		}
+		if err == nil && retry { // none of the failures stands
+			_, err = tx.Exec(`UPDATE runs SET audit = '{}'`)
+		}
 		if err != nil {
 			return err
 		}

@@ -12,3 +12,6 @@ UPDATE visits SET checkpoint = iif(s.reason = 'interrupted', 'browse,', 'ping,')
 FROM shares s WHERE s.id = visits.id AND visits.status = 'untried';
 
 ALTER TABLE visits DROP COLUMN refusal;
+
+-- What second tries showed of the run's failures: a JSON object.
+ALTER TABLE runs ADD COLUMN audit TEXT NOT NULL DEFAULT '{}';

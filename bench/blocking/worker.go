@@ -144,7 +144,7 @@ func (w *worker) dial() error {
 		err := w.line.dial(v.Exchange.Route == node.Datagram, v.Addr, v.Dial(time.Now()))
 		if err == nil {
 			w.open = true
-			v.Connected(time.Now(), w.line.control)
+			v.Connected(time.Now())
 			return nil
 		}
 		err = w.cause(err)

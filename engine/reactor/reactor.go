@@ -166,7 +166,7 @@ func (r *reactor) Connected(slot loop.Slot) {
 	v := r.visits.get(slot)
 	v.phase = receiving
 	deadline := v.Deadline
-	v.Connected(time.Now(), r.socket(slot))
+	v.Connected(time.Now())
 	if r.pacer.ConnectTimeout > 0 || v.Deadline != deadline {
 		r.loop.SetDeadline(slot, v.Deadline)
 	}

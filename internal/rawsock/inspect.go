@@ -6,12 +6,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Resent reports whether TCP has had to send anything on the socket twice.
-func Resent(fd int) bool {
-	info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
-	return err == nil && info.Total_retrans > 0
-}
-
 // ToItself reports whether the socket is its own peer. That happens when it
 // dials a closed port of this host, and is given that very port to dial from.
 func ToItself(fd int) bool {

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"net/netip"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -20,7 +20,7 @@ type History struct {
 	Gaps   []roster.Gap // in order of start; one that lasts has no end
 
 	tx    *sql.Tx
-	blind [watch.Zones]Spans
+	blind [audit.Zones]Spans
 }
 
 // Run is one time that the command was run.
@@ -89,7 +89,7 @@ func load(tx *sql.Tx) (*History, error) {
 		h.Gaps = append(h.Gaps, g)
 		return err
 	})
-	for z := range watch.Zones {
+	for z := range audit.Zones {
 		for _, g := range h.Gaps {
 			if g.Zone == "" || g.Zone == z.String() {
 				h.blind[z].add(Span{g.Start, cmp.Or(g.End, h.Seen())})
@@ -131,7 +131,7 @@ func (h *History) Seen() roster.Time {
 func (h *History) Last() Run { return h.Runs[len(h.Runs)-1] }
 
 // Blind returns the times in which the zone's nodes could not be watched.
-func (h *History) Blind(z watch.Zone) Spans { return h.blind[z] }
+func (h *History) Blind(z audit.Zone) Spans { return h.blind[z] }
 
 // LastSeen returns the latest time at which the node is known to have been up.
 // Checks that pass are not stored, so if it still is, that is one interval
@@ -142,7 +142,7 @@ func (h *History) LastSeen(n *Node) roster.Time {
 		return last.EndAfter
 	}
 	watched := h.Seen()
-	if gap, ok := h.Blind(watch.ZoneOf(n.Addr)).At(watched); ok {
+	if gap, ok := h.Blind(audit.ZoneOf(n.Addr)).At(watched); ok {
 		watched = gap.From
 	}
 	return max(last.Start, watched.Add(-h.Last().Settings.Probe))

@@ -3,20 +3,20 @@ package roster
 import (
 	"net/netip"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 )
 
 // path is what is known of the way to one zone. Its evidence is any packet from
 // a node. When that is wanted and none comes, it connects to witnesses: nodes
 // that lately answered. If those are silent too, the trouble is ours.
 type path struct {
-	zone watch.Zone
+	zone audit.Zone
 	live int
 
 	reached   bool // a node of the zone has answered
 	sweptFrom Time // the start of the last whole crawl that could have found its nodes; or none
 
-	witnesses [watch.Witnesses]*member // a ring
+	witnesses [64]*member // a ring
 	added     uint
 	turn      uint // the last to be asked
 	askedAt   Time
@@ -28,7 +28,7 @@ type path struct {
 	backAt   Time      // when the last one ended
 }
 
-func (r *Roster) pathOf(addr netip.AddrPort) *path { return &r.paths[watch.ZoneOf(addr)] }
+func (r *Roster) pathOf(addr netip.AddrPort) *path { return &r.paths[audit.ZoneOf(addr)] }
 func (r *Roster) pathTo(m *member) *path           { return r.pathOf(m.addr) }
 
 // mainPath returns the path to the most live nodes.
@@ -45,7 +45,7 @@ func (r *Roster) mainPath() *path {
 func (p *path) down() bool { return p.gap.Start != 0 }
 
 func (p *path) addWitness(m *member) {
-	p.witnesses[p.added%watch.Witnesses] = m
+	p.witnesses[p.added%64] = m
 	p.added++
 }
 
@@ -100,7 +100,7 @@ func (r *Roster) tend(p *path) {
 
 // askWitness connects to the next witness that has had its rest.
 func (r *Roster) askWitness(p *path) {
-	n := min(p.added, watch.Witnesses)
+	n := min(p.added, 64)
 	for range n {
 		p.turn = (p.turn + 1) % n
 		m := p.witnesses[p.turn]

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unique"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -59,7 +59,7 @@ type Roster struct {
 	agenda  agenda
 	// The members that wait for a socket. Those that are up go first.
 	urgent, idle []*member
-	paths        [watch.Zones]path
+	paths        [audit.Zones]path
 	joined       int
 
 	now     Time
@@ -84,7 +84,7 @@ type member struct {
 // New returns a roster that carries on from the past.
 func New(config Config, past Past, now Time) *Roster {
 	r := &Roster{config: config, timing: timingOf(config.Probe, config.Timeout), members: map[netip.AddrPort]*member{}, now: now, wokeAt: now}
-	for z := range watch.Zones {
+	for z := range audit.Zones {
 		r.paths[z].zone = z
 	}
 	if past.Seen != 0 {

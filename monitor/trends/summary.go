@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -151,13 +151,13 @@ func (s *summary) crawlSpacing() float64 {
 // gapNotes says for how long the monitor was blind, and for how long to each lesser zone.
 func (s *survey) gapNotes() (notes []string) {
 	main := s.mainZone()
-	unwatched := func(z watch.Zone) string {
+	unwatched := func(z audit.Zone) string {
 		return duration(secondsBetween(s.Started(), s.Seen()) - s.secondsWatched(z))
 	}
 	if gaps := len(s.Blind(main)); gaps > 0 {
 		notes = append(notes, fmt.Sprintf("The monitor could not watch for %s, in %s. That time counts for no node.", unwatched(main), text.Plural(gaps, "gap")))
 	}
-	for z := range watch.Zones {
+	for z := range audit.Zones {
 		if s.nodesIn[z] > 0 && s.secondsWatched(z) < s.secondsWatched(main) {
 			notes = append(notes, fmt.Sprintf("The %s of %v could not be watched for %s. Either this host had no route there, or the last that were up fell silent.",
 				text.Plural(s.nodesIn[z], "node"), z, unwatched(z)))

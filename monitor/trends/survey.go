@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 )
@@ -15,21 +15,21 @@ type survey struct {
 	probe time.Duration
 	// doubtful is the times at which the end of a session would not be seen in its place:
 	// the gaps, and the time to notice on each side.
-	doubtful [watch.Zones]history.Spans
+	doubtful [audit.Zones]history.Spans
 
 	lengths  lifeTable
 	timeline *timeline
 	swept    roster.Time // when the first crawl ended
 
 	nodes, live          int
-	nodesIn              [watch.Zones]int
+	nodesIn              [audit.Zones]int
 	sessions, measured   int
 	arrivals, departures int
 }
 
 func newSurvey(h *history.History) *survey {
 	s := &survey{History: h, probe: h.Last().Settings.Probe}
-	for z := range watch.Zones {
+	for z := range audit.Zones {
 		s.doubtful[z] = h.Blind(z).Widened(s.noticing())
 	}
 	// Until the first crawl is over, the population only seems to grow.
@@ -50,7 +50,7 @@ func (s *survey) noticing() time.Duration { return 2 * s.probe }
 // add takes in a node, and returns the share of the time since it was first
 // seen for which it was up. Gaps count for neither, nor does the time that it was excluded.
 func (s *survey) add(n *history.Node) (availability float64) {
-	zone := watch.ZoneOf(n.Addr)
+	zone := audit.ZoneOf(n.Addr)
 	blind := s.Blind(zone)
 	known := history.Span{From: n.Sessions[0].Start, To: s.Seen()}
 	var up, excluded time.Duration
@@ -88,12 +88,12 @@ func (s *survey) add(n *history.Node) (availability float64) {
 }
 
 // mainZone returns the zone with the most nodes. A gap of another leaves the monitor watching.
-func (s *survey) mainZone() watch.Zone {
-	return watch.Zone(slices.Index(s.nodesIn[:], slices.Max(s.nodesIn[:])))
+func (s *survey) mainZone() audit.Zone {
+	return audit.Zone(slices.Index(s.nodesIn[:], slices.Max(s.nodesIn[:])))
 }
 
 // secondsWatched returns for how long the zone's nodes could be watched.
-func (s *survey) secondsWatched(z watch.Zone) float64 {
+func (s *survey) secondsWatched(z audit.Zone) float64 {
 	return s.Blind(z).LengthOutside(history.Span{From: s.Started(), To: s.Seen()}).Seconds()
 }
 
@@ -136,7 +136,7 @@ func (s *survey) measure(session roster.Session, span history.Span, doubtful his
 }
 
 // place counts the session's arrival and departure, if they were in view.
-func (s *survey) place(session roster.Session, span history.Span, dated bool, zone watch.Zone) {
+func (s *survey) place(session roster.Session, span history.Span, dated bool, zone audit.Zone) {
 	if _, inGap := s.Blind(zone).At(span.From); dated && !inGap && span.From > s.swept {
 		s.arrivals++
 		s.timeline.note(s.timeline.arrivals, span.From)

@@ -36,6 +36,7 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	run, earlier := &f.Record.Run, f.Record.Run
 	*run = report.Run{
 		Origin: earlier.Origin, Elapsed: earlier.Elapsed + elapsed, Ending: f.Ending, Outages: slices.Concat(earlier.Outages, f.Usage.Outages),
+		Audit:       earlier.Audit.Plus(f.Usage.Audit),
 		PeakSockets: max(f.Usage.PeakSockets, earlier.PeakSockets), SocketUse: cmp.Or(f.Usage.SocketUse, earlier.SocketUse),
 	}
 	note := func(format string, args ...any) { run.Notes = append(run.Notes, fmt.Sprintf(format, args...)) }

@@ -3,7 +3,7 @@ package advice
 import (
 	"fmt"
 
-	"github.com/netcrawl/netcrawl/engine/watch"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -32,15 +32,12 @@ func (f *Facts) pathNotes() (notes []string) {
 	if f.Usage.Undone > 0 {
 		notes = append(notes, fmt.Sprintf("Trouble on our side left %s untried; %s.", text.Plural(f.Usage.Undone, "node"), resumeAdvice))
 	}
-	if f.Usage.Slowed && !f.Usage.Lossy {
-		notes = append(notes, "Connections were dropped on the way, as by a NAT or a rate limit. Dialling slowed, and the visits that it spoiled were made again.")
+	if f.Usage.Slowed {
+		notes = append(notes, "Our trouble recurred, as when a NAT or a rate limit on the way is full. Dialling slowed, and the visits that it spoiled were made again.")
 	}
-	if f.Usage.Lossy {
-		notes = append(notes, "The path lost connections however slowly they were dialled, so some timeouts may be of live nodes.")
-	}
-	var failed, reached [watch.Zones]int
+	var failed, reached [audit.Zones]int
 	for id := range node.ID(f.Record.Index().Len()) {
-		z := watch.ZoneOf(f.Record.Index().Addr(id))
+		z := audit.ZoneOf(f.Record.Index().Addr(id))
 		switch outcome := f.Record.Outcome(id); {
 		case outcome.Connected(), outcome == node.Refused:
 			reached[z]++
@@ -48,7 +45,7 @@ func (f *Facts) pathNotes() (notes []string) {
 			failed[z]++
 		}
 	}
-	for z := range watch.Zones {
+	for z := range audit.Zones {
 		if reached[z] == 0 && failed[z] >= suspiciousZone {
 			notes = append(notes, fmt.Sprintf("None of the %s %v nodes answered or refused. This host may have no way to them, "+
 				"and their statuses may then be wrong; a resumed run with Store.Retry dials them again.", text.Count(failed[z]), z))

@@ -22,7 +22,13 @@ func statusColour(status node.Status) int {
 	}[status]
 }
 
-func (c Crawl) discoverySection(visits iter.Seq[stats.Visit]) page.Section {
+// Visit is when a node was found and dialled, and what came of it.
+type Visit struct {
+	Found, Started uint32 // milliseconds into the crawl
+	Outcome        node.Outcome
+}
+
+func (c Crawl) discoverySection(visits iter.Seq[Visit]) page.Section {
 	section := page.Section{
 		Title: "Discovery over time", Caption: "A visit counts from when it began.",
 		Base: text.Plural(c.Discovered, "discovered node"), Approximate: fmt.Sprintf("time advances in %d equal steps", chartSteps),

@@ -1,0 +1,418 @@
+// Package audit tells trouble on our side from a fact about a node. It does not ask
+// what went wrong, but measures whether the failures are true:
+//
+//   - A [Path] is proven by a valid answer. When none comes, it is checked with
+//     controls: nodes that lately answered must still accept. If they do not, that is an outage.
+//   - An [Audit] holds each failure until a sample of those like it has failed again on
+//     a proven path. A second try that ends otherwise has its neighbours tried too. If
+//     several do, that time was an outage as well, and all that failed in it is made again.
+//
+// The package has no sockets and no clock.
+package audit
+
+import (
+	"math"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/netcrawl/netcrawl/node"
+)
+
+const (
+	// One failure in a gap is sampled. The gap grows by one with each so many, up to the widest.
+	failuresPerGap = 64
+	widestGap      = 32
+	// reach is how many failures on each side of an overturned one are tried too. So
+	// where more than one in twice that many is wrong, all are tried.
+	reach = 16
+	// Churn explains one answer among the last tries of failures that were near in time. With
+	// doubtVoices the path may be spoiling second tries too, so all are made again, ever later.
+	// With troubleVoices among the very last, that time was an outage.
+	doubtVoices   = 2
+	lastTries     = 64
+	troubleVoices = 4
+	veryLastTries = 16
+	near          = 5 * time.Second
+	// After maxRechecks, a failure stands as one that could not be audited.
+	maxRechecks = 6
+	// What a try has confirmed waits for depth more tries, or for ripening, in case those cast doubt.
+	depth    = 2 * lastTries
+	ripening = 5 * time.Second
+	// stale, and the time that answers take, is the age at which a proof is too old for a second try.
+	stale = 2 * time.Second
+)
+
+// Verdict is what to do about a failure.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Stands  Verdict = iota // it is a fact about the node
+	Recheck                // try it again within its Hurry, and tell [Audit.Rechecked]
+	Spoiled                // we may have caused it: make the visit again, as a new one
+)
+
+// Case is a failure under audit, with whatever its owner keeps of it.
+type Case[T any] struct {
+	Failure
+	Item  T
+	Hurry time.Duration // a live node's time; set with the verdict Recheck
+
+	stage       stage
+	sampled     bool // picked by chance, and not for its neighbour
+	rechecks    int
+	confirmedAt time.Time // or zero, for one that cannot be audited
+}
+
+type stage uint8
+
+const (
+	unpicked stage = iota
+	picked         // it waits for a proof of the path
+	out            // being tried again
+	confirmed
+	closed
+)
+
+// line is the failures of one zone and kind, in the order that they came.
+type line[T any] struct {
+	cases []*Case[T]
+	skip  int // failures until the next that is sampled
+	owed  int // the next so many are picked for a neighbour
+
+	overturned [lastTries]Failure // a ring of the latest tries; zero for one that got no further
+	tries      int
+}
+
+// Audit holds failures until they can be believed. It belongs to one goroutine.
+type Audit[T any] struct {
+	path   *Path
+	widest int
+	judge  func(*Case[T], Verdict)
+	dice   *rand.Rand
+
+	lines      [Zones][2 * kinds]line[T]
+	held, seen int
+
+	// For the bound on wrong failures.
+	surprises int // samples that were overturned, outside known trouble
+	unsampled int // failures that stand on the word of others
+	unaudited int // those that stand because no node had answered
+}
+
+// New returns an audit that gives its verdicts to judge, which may not call it. With
+// all set, every failure is tried again, and not just a sample.
+func New[T any](path *Path, all bool, judge func(*Case[T], Verdict), now time.Time) *Audit[T] {
+	a := &Audit[T]{path: path, widest: widestGap, judge: judge, dice: rand.New(rand.NewPCG(uint64(now.UnixNano()), 0))}
+	if all {
+		a.widest = 1
+	}
+	return a
+}
+
+// Len returns how many failures are held, with those that are being tried again.
+func (a *Audit[T]) Len() int { return a.held }
+
+func (a *Audit[T]) gap() int { return min(max(a.seen/failuresPerGap, 1), a.widest) }
+
+func (a *Audit[T]) lineOf(f Failure) *line[T] {
+	k := kindOf(f.Outcome)
+	if f.Later {
+		k += kinds
+	}
+	return &a.lines[ZoneOf(f.Addr)][k]
+}
+
+// mayAskAgain is false of a node that answered, and may have had the request that failed.
+func (f Failure) mayAskAgain() bool {
+	return !f.Later || f.Outcome != node.Interrupted && !f.Outcome.Connected()
+}
+
+// Add takes a failure.
+func (a *Audit[T]) Add(f Failure, item T) {
+	a.path.mu.Lock()
+	w := a.path.to(ZoneOf(f.Addr))
+	if !f.Later && !f.Repeat && f.Outcome.Connected() {
+		w.wronged(a.path.voice(f.Addr), f.Span)
+	}
+	troubled := w.throttle.binding
+	a.path.mu.Unlock()
+	c, l := &Case[T]{Failure: f, Item: item}, a.lineOf(f)
+	a.held++
+	a.seen++
+	l.cases = append(l.cases, c)
+	c.sampled = l.skip == 0
+	if c.sampled || troubled || l.owed > 0 || !f.mayAskAgain() {
+		c.stage = picked
+	}
+	l.skip, l.owed = l.skip-1, max(l.owed-1, 0)
+	if c.sampled {
+		l.skip = a.dice.IntN(2*a.gap() - 1)
+	}
+}
+
+// Review gives the verdicts that are in. A failure that has waited for so long is not
+// left to wait for the next sample; with no patience, it is taken that no more will come.
+func (a *Audit[T]) Review(now time.Time, patience time.Duration) {
+	if a.held == 0 {
+		return
+	}
+	var spoiled, recheck []*Case[T]
+	a.path.lock(now)
+	pending := false
+	for z := range Zones {
+		for k := range a.lines[z] {
+			for _, c := range a.examine(&a.lines[z][k], a.path.to(z), now, patience) {
+				switch c.stage {
+				case closed:
+					spoiled = append(spoiled, c)
+				case out:
+					recheck = append(recheck, c)
+				}
+			}
+			pending = pending || slices.ContainsFunc(a.lines[z][k].cases, (*Case[T]).pending)
+		}
+	}
+	a.path.mu.Unlock()
+	for _, c := range spoiled {
+		a.close(c, Spoiled)
+	}
+	for _, c := range recheck {
+		a.judge(c, Recheck)
+	}
+	a.eachLine(func(l *line[T]) { a.release(l, now, patience == 0 && !pending) })
+}
+
+func (c *Case[T]) pending() bool { return c.stage == picked || c.stage == out }
+
+func (a *Audit[T]) eachLine(do func(*line[T])) {
+	for z := range a.lines {
+		for k := range a.lines[z] {
+			if l := &a.lines[z][k]; len(l.cases) > 0 {
+				do(l)
+			}
+		}
+	}
+}
+
+// examine moves the line's cases on, and returns those that it has closed or sent out.
+func (a *Audit[T]) examine(l *line[T], w *way, now time.Time, patience time.Duration) (moved []*Case[T]) {
+	waiting := len(l.cases)
+	for waiting > 0 && l.cases[waiting-1].stage == unpicked {
+		waiting--
+	}
+	if waiting < len(l.cases) && now.Sub(l.cases[waiting].To) >= patience {
+		l.cases[len(l.cases)-1].stage = picked
+	}
+	tooOld := now.Add(-stale - 2*w.answerTime.Duration)
+	for _, c := range l.cases {
+		switch {
+		case c.stage == out, c.stage == closed:
+		case w.known && (w.down() && c.stage != confirmed || a.path.spoils(w, c.Failure)):
+			c.stage = picked
+			if w.down() || now.Sub(c.To) > blur { // or the next visit would be within the same trouble's reach
+				c.stage = closed
+				moved = append(moved, c)
+			}
+		case c.stage != picked:
+		case c.rechecks > 0 && now.Sub(c.confirmedAt) < time.Second<<c.rechecks:
+		case !w.known: // there is nothing to check the path with, unless a node yet answers
+			if now.Sub(c.To) >= patience {
+				c.stage = confirmed
+			}
+		case !c.mayAskAgain():
+			if w.proves(c.To, now) {
+				c.stage, c.confirmedAt = confirmed, now
+			}
+		case w.proves(later(c.struck(), tooOld), now):
+			c.stage, c.Hurry = out, min(shortestHurry+2*w.answerTime.Duration, longestHurry)
+			moved = append(moved, c)
+		}
+	}
+	return moved
+}
+
+// spoils reports whether known trouble touches the failure.
+func (p *Path) spoils(w *way, f Failure) bool {
+	s := f.exposure()
+	return w.troubles.touch(s) || p.stalls.touch(s) || w.down() && !s.To.Before(w.outage.from)
+}
+
+// release lets the start of the line stand, as far as its tries vouch for it.
+func (a *Audit[T]) release(l *line[T], now time.Time, last bool) {
+	l.cases = slices.DeleteFunc(l.cases, func(c *Case[T]) bool { return c.stage == closed })
+	end := slices.IndexFunc(l.cases, (*Case[T]).pending)
+	if end < 0 {
+		end = len(l.cases)
+	}
+	for tries := 0; end > 0; end-- {
+		if c := l.cases[end-1]; c.stage == confirmed {
+			if last || tries == depth || now.Sub(c.confirmedAt) >= ripening {
+				break
+			}
+			tries++
+		}
+	}
+	audited := false
+	for _, c := range slices.Backward(l.cases[:end]) {
+		if c.stage == confirmed {
+			audited = !c.confirmedAt.IsZero()
+		}
+		switch {
+		case c.Later:
+		case !audited:
+			a.unaudited++
+		case c.stage == unpicked:
+			a.unsampled++
+		}
+	}
+	for _, c := range l.cases[:end] {
+		a.close(c, Stands)
+	}
+	l.cases = slices.Delete(l.cases, 0, end)
+}
+
+func (a *Audit[T]) close(c *Case[T], verdict Verdict) {
+	c.stage = closed
+	a.held--
+	a.judge(c, verdict)
+}
+
+// Rechecked takes how a second try ended: any outcome that is no failure will do for an
+// answer. If it reports true, the case is closed, and the second try counts in its place.
+func (a *Audit[T]) Rechecked(c *Case[T], outcome node.Outcome, now time.Time) (overturned bool) {
+	l := a.lineOf(c.Failure)
+	c.rechecks++
+	l.tries++
+	l.overturned[l.tries%lastTries] = Failure{}
+	c.stage, c.confirmedAt = confirmed, now
+	tooHurried := timedOut(outcome) && c.Outcome.Connected() == outcome.Connected() && c.To.Sub(c.From) > c.Hurry/2
+	if Agree(c.Outcome, outcome) || tooHurried {
+		return false
+	}
+	if !IsFailure(outcome) || outcome.Connected() && !c.Outcome.Connected() { // a dead node may fail one way and then another
+		l.overturned[l.tries%lastTries] = c.Failure
+	}
+	l.pickAround(c)
+	a.weigh(l, c, now)
+	if timedOut(outcome) && (c.Outcome.Connected() || !outcome.Connected()) {
+		a.close(c, Spoiled) // it was hurried, so it cannot count in place of the first
+		return false
+	}
+	c.stage = closed
+	a.held--
+	return true
+}
+
+// pickAround has the case's neighbours tried too.
+func (l *line[T]) pickAround(c *Case[T]) {
+	at := slices.Index(l.cases, c)
+	pick := func(from, step int) (left int) {
+		left = reach
+		for i := from; left > 0 && i >= 0 && i < len(l.cases); i += step {
+			if l.cases[i].stage == unpicked {
+				l.cases[i].stage = picked
+				left--
+			}
+		}
+		return left
+	}
+	pick(at, -1)
+	l.owed = max(l.owed, pick(at, +1))
+}
+
+// answered returns how many voices have answered among the last so many tries of
+// failures near t, and when those failures were.
+func (a *Audit[T]) answered(l *line[T], tries int, t time.Time) (count int, when Span) {
+	var voices []netip.AddrPort
+	when = Span{t, t}
+	for back := range min(tries, l.tries) {
+		f := l.overturned[(l.tries-back)%lastTries]
+		if f.Addr.IsValid() && f.struck().Sub(t).Abs() < near && !slices.Contains(voices, a.path.voice(f.Addr)) {
+			voices = append(voices, a.path.voice(f.Addr))
+			when = Span{earlier(when.From, f.struck()), later(when.To, f.struck())}
+		}
+	}
+	return len(voices), when
+}
+
+// weigh takes an overturned case as evidence against the path.
+func (a *Audit[T]) weigh(l *line[T], c *Case[T], now time.Time) {
+	if voices, when := a.answered(l, lastTries, c.struck()); voices >= doubtVoices {
+		l.doubt(Span{when.From.Add(-near), when.To.Add(near)})
+	}
+	a.path.lock(now)
+	defer a.path.mu.Unlock()
+	w := a.path.to(ZoneOf(c.Addr))
+	if c.sampled && !c.Later && !a.path.spoils(w, c.Failure) {
+		a.surprises++
+	}
+	if voices, when := a.answered(l, veryLastTries, c.struck()); voices >= troubleVoices {
+		w.troubles.add(when)
+		w.throttle.troubled(when, now)
+	}
+}
+
+// doubt has all the failures of that time tried, whatever earlier tries have confirmed.
+func (l *line[T]) doubt(when Span) {
+	l.owed = lastTries
+	for _, c := range l.cases {
+		switch {
+		case c.stage == out, c.stage == closed, !when.touches(c.exposure()):
+		case c.rechecks < maxRechecks:
+			c.stage = picked
+		default:
+			c.confirmedAt = time.Time{}
+		}
+	}
+}
+
+// Withdraw closes a case whose second try cannot be made here.
+func (a *Audit[T]) Withdraw(c *Case[T]) {
+	c.stage = closed
+	a.held--
+}
+
+// Close ends the audit early. What no try has vouched for is spoiled, but for the
+// failure of a later exchange, which is less than what the node has answered.
+func (a *Audit[T]) Close(now time.Time) {
+	a.eachLine(func(l *line[T]) {
+		var spoiled []*Case[T]
+		a.path.lock(now)
+		for _, c := range l.cases {
+			switch w := a.path.to(ZoneOf(c.Addr)); {
+			case c.stage == closed:
+			case w.known && a.path.spoils(w, c.Failure):
+				c.stage = closed
+				spoiled = append(spoiled, c)
+			case c.Later, !w.known:
+				c.stage = confirmed
+			case c.pending():
+				c.stage = closed
+				spoiled = append(spoiled, c)
+			}
+		}
+		a.path.mu.Unlock()
+		a.release(l, now, true)
+		for _, c := range append(spoiled, l.cases...) {
+			a.close(c, Spoiled)
+		}
+		l.cases = nil
+	})
+}
+
+// Doubtful returns how many of the failures that stand may be wrong, at 95%. Each
+// wrong one had a chance of one in a gap to be sampled, so the surprises bound
+// their number. Where there were any, a second try may have been spoiled too.
+func (a *Audit[T]) Doubtful() float64 {
+	// The upper limit of a Poisson mean, by Wilson and Hilferty's approximation.
+	n := float64(a.surprises + 1)
+	limit := max(n*math.Pow(1-1/(9*n)+1.645/(3*math.Sqrt(n)), 3), 3)
+	unchecked := float64(a.unsampled)
+	if a.surprises > 0 {
+		unchecked += limit
+	}
+	return min(limit*float64(a.gap()), unchecked) + float64(a.unaudited)
+}
