@@ -35,6 +35,8 @@ const (
 	Interrupted                // the crawl ended during the visit
 	Excluded                   // the address policy forbids it
 	LeafSkipped                // leaves were not to be dialled
+	Resting                    // the crawl ended while the node rested from an earlier one
+	CrowdedIP                  // its IP had too many ports that did not answer
 	LocalLimit                 // this host could not dial it
 
 	ConnectTimeout
@@ -53,6 +55,7 @@ const (
 	TooLarge
 	Busy
 	RateLimited
+	OtherNetwork // the node said that it serves only another network
 	Rejected
 
 	Crawled // the greatest Outcome
@@ -77,12 +80,12 @@ func (o Outcome) Status() Status {
 func (o Outcome) Reason() string {
 	return [...]string{
 		Queued: "queued", Interrupted: "interrupted", Excluded: "excluded",
-		LeafSkipped: "leaf_skipped", LocalLimit: "local_limit",
+		LeafSkipped: "leaf_skipped", Resting: "resting", CrowdedIP: "crowded_ip", LocalLimit: "local_limit",
 		Refused: "refused", HostUnreachable: "host_unreachable", NetworkUnreachable: "network_unreachable",
 		Prohibited: "prohibited", OtherConnectError: "other",
 		Timeout: "timeout", Closed: "closed", Reset: "reset", NotGnutella: "not_gnutella",
 		Malformed: "malformed", TooLarge: "too_large", Busy: "busy", RateLimited: "rate_limited",
-		Rejected: "rejected", Crawled: "",
+		OtherNetwork: "other_network", Rejected: "rejected", Crawled: "",
 	}[o]
 }
 
