@@ -115,10 +115,11 @@ func (p *Pacer) Run(ctx context.Context, visit func(context.Context) error) erro
 // Next returns a job, for [Pacer.Begin] or [Pacer.Finish]. If there is none just now, its
 // address is invalid, and retry is when to ask again; or zero, to ask after a visit.
 func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
+	auditing := p.audit.Len() > 0
 	p.review(now)
 	job, wait := p.next(now)
 	p.measure(now, wait.On)
-	if !job.Addr.IsValid() && p.audit.Len() > 0 {
+	if !job.Addr.IsValid() && auditing {
 		wait = sooner(wait, Wait{Until: now.Add(reviewEvery)})
 	}
 	return job, wait.Until

@@ -19,10 +19,13 @@ func TestMissingFamilyIsLocalLimitAndSlowsNothing(t *testing.T) {
 		queue := newList(six, four)
 		p, now := newPacer(queue, nil), time.Now()
 		p.own = own
-		for job, _ := p.Next(now); job.Addr.IsValid(); job, _ = p.Next(now) {
+		for range 2 {
+			job, _ := p.Next(now)
 			err := map[netip.AddrPort]syscall.Errno{six: errno, four: syscall.ENETUNREACH}[job.Addr]
-			p.Finish(now, &node.Result{Addr: job.Addr, Outcome: node.Classify(err, false), Err: err})
+			p.Finish(now, job, &node.Result{Addr: job.Addr, Outcome: node.Classify(err, false), Err: err})
 		}
+		p.Next(now.Add(time.Second))
+		p.Next(now.Add(2 * time.Second))
 		if queue.results[six].Outcome != node.LocalLimit || queue.results[four].Outcome != node.NetworkUnreachable {
 			t.Errorf("%v: got %v", errno, queue.results)
 		}

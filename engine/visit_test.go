@@ -136,7 +136,7 @@ func TestASlowConnectIsOffTheClock(t *testing.T) {
 	for took, want := range map[time.Duration]time.Duration{slowConnect: 0, time.Second: time.Second} {
 		v, now := begin(nil, node.Exchange{}), time.Now()
 		before := v.Dial(now)
-		if v.Connected(now.Add(took), nil); v.Deadline.Sub(before) != want {
+		if v.Connected(now.Add(took)); v.Deadline.Sub(before) != want {
 			t.Errorf("a connect of %v gained %v", took, v.Deadline.Sub(before))
 		}
 	}
@@ -273,6 +273,9 @@ func TestAnInterruptFailsEachExchangeThatIsLeft(t *testing.T) {
 	for name, end := range map[string]func(*Visit, time.Time){"Interrupt": (*Visit).Interrupt, "Abandon": (*Visit).Abandon} {
 		unheard, answered := begin(nil, node.Exchange{Checkpoint: "0"}), begin(nil, node.Exchange{}, node.Exchange{}, node.Exchange{})
 		answered.answer("a.")
+		ended := make(chan struct{})
+		close(ended)
+		unheard.pacer.ending = ended
 		end(&unheard.Visit, time.Now())
 		end(&answered.Visit, time.Now())
 		if r := unheard.delivered(); r.Outcome != node.Interrupted || r.Checkpoint != "" {
@@ -290,7 +293,7 @@ func TestTheFirstLaterFailureIsWhereAVisitWouldBeTakenUp(t *testing.T) {
 	v.Fail(io.EOF, true)
 	v.Advance(time.Now())
 	v.Fail(syscall.ECONNREFUSED, false)
-	if s := v.setback; s == nil || s.outcome != node.Closed || s.known.Checkpoint != "1" || s.known.Agent != "a." {
+	if s := v.setback; s == nil || s.Outcome != node.Closed || s.known.Checkpoint != "1" || s.known.Agent != "a." {
 		t.Errorf("the setback is %+v", s)
 	}
 }

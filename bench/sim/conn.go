@@ -116,7 +116,7 @@ func (s *server) begin(c *conn, req request) {
 	if c.six && asked == handshakeRequest {
 		asked = sixHandshakeRequest
 	}
-	if s.asked[c.node]&asked != 0 {
+	if s.asked[c.node]&asked != 0 && s.world.behaviour(c.node).outcome().Answered() {
 		s.counters.repeats.Add(1)
 	}
 	s.asked[c.node] |= asked

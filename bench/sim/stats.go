@@ -7,7 +7,7 @@ import "sync/atomic"
 type Stats struct {
 	Handshakes, Browses, Pings, UDPCrawls int
 
-	Repeats        int // second or later handshakes or browses to one node
+	Repeats        int // second or later handshakes or browses to one node that gives a valid reply
 	Resets         int // connections that a client reset while the node waited for it
 	Open, PeakOpen int // accepted sockets
 

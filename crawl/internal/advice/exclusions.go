@@ -73,7 +73,7 @@ func (c cover) add(block netip.Prefix, ip netip.Addr) {
 func (c cover) rules() string {
 	var rules []string
 	for _, prefix := range slices.SortedFunc(maps.Values(c), netip.Prefix.Compare) {
-		rules = append(rules, "Rules.Allow "+prefix.String())
+		rules = append(rules, "Rules.Allow="+prefix.String())
 	}
 	return strings.Join(rules, " ")
 }
