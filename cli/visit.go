@@ -14,6 +14,7 @@ import (
 
 // visitFlags say how a crawl visits nodes, whether it stands alone or is a monitor's.
 type visitFlags struct {
+	Network        string        `enum:"gnutella,gnutella2" default:"gnutella" help:"The network: gnutella or gnutella2."`
 	Minimal        bool          `help:"List the nodes, and not their files (the default)."`
 	Full           bool          `help:"Also list each node's files."`
 	KeepFiles      bool          `help:"Keep every file's name, size and hash, not only the statistics. Implies --full."`
@@ -36,7 +37,7 @@ func (c *visitFlags) config(log zerolog.Logger) (crawl.Config, error) {
 	config := crawl.Config{
 		Report:    report.Options{Full: c.Full || c.KeepFiles, Reword: nameFlags},
 		KeepFiles: c.KeepFiles, KeepHeaders: c.KeepHeaders, UDP: c.UDP, SkipLeaves: c.SkipLeaves, Engine: c.Engine.engine(),
-		Source: c.Sender.Source, Contact: c.Sender.Contact,
+		Network: c.Network, Source: c.Sender.Source, Contact: c.Sender.Contact,
 		Timeout: c.Timeout, ConnectTimeout: c.ConnectTimeout, Patience: c.Patience,
 		Sockets: limitOf(c.Limits.Sockets), Rate: limitOf(c.Limits.Rate), PerIP: limitOf(c.PerIP), MaxNodes: limitOf(&c.MaxNodes),
 	}
@@ -47,6 +48,8 @@ func (c *visitFlags) config(log zerolog.Logger) (crawl.Config, error) {
 		return config, misuse.Errorf("--patience 0 would give up at once; write it as --patience 5m")
 	case c.Timeout == 0:
 		return config, misuse.Errorf("--timeout 0 would time every node out; write it as --timeout 30s")
+	case c.UDP && c.Network == crawl.Gnutella2:
+		return config, misuse.Errorf("a Gnutella2 node is always asked by datagram first; leave --udp out")
 	case c.UDP && c.Engine != reactorName:
 		return config, misuse.Errorf("--udp runs only on the reactor; write --engine reactor")
 	}

@@ -20,6 +20,7 @@ func nameFlags(sentence string) string {
 		{"Config.KeepFiles", "--keep-files"},
 		{"Config.KeepHeaders", "--keep-headers"},
 		{"Config.MaxNodes", "--max-nodes"},
+		{"Config.Network", "--network"},
 		{"Config.Patience", "--patience"},
 		{"Config.PerIP", "--per-ip"},
 		{"Config.Rate", "--rate"},

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/engine/reactor"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/workqueue"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -61,18 +61,22 @@ type visitor struct {
 	restUntil, nextTrial, trialEnds time.Time
 }
 
-func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) *visitor {
+func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) (*visitor, error) {
 	plan.Source, plan.Contact = w.Source, cmp.Or(w.Contact, plan.Contact)
+	protocol, err := crawl.NewProtocol(w.Agent, plan)
+	if err != nil {
+		return nil, err
+	}
 	v := &visitor{worker: w, session: session, policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
 	config := engine.Config{
-		Settings: plan, Protocol: gnutella.New(w.Agent, plan), Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
+		Settings: plan, Protocol: protocol, Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
 		Changed: v.tellOutages, GiveBack: v.abandon,
 	}
 	if w.tamper != nil {
 		w.tamper(&config)
 	}
 	v.paced = engine.NewPacer(v, config, time.Now())
-	return v
+	return v, nil
 }
 
 type batch struct {

@@ -48,7 +48,7 @@ func (w *Worker) Join(encoded json.RawMessage, session *workqueue.Session) (work
 	if err := version.CheckContact(p.Contact); err != nil {
 		return nil, err
 	}
-	return newVisitor(w, session, p), nil
+	return newVisitor(w, session, p)
 }
 
 // share returns the sockets that each crawl with work may have.

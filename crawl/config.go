@@ -12,7 +12,6 @@ import (
 
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/source"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/node"
@@ -44,7 +43,8 @@ type Config struct {
 	NoSeeds   error    // why Bootstrap gave no Seeds, if it did not
 	Simulated bool     // the nodes are not real, which the record then says
 
-	// Protocol is how a node is visited. By default that is Gnutella.
+	Network string // Gnutella, the default, or Gnutella2
+	// Protocol, if set, is how a node of some other network is visited.
 	Protocol node.Protocol
 
 	// Policy says who may be dialled, seeds included. By default that is the
@@ -124,12 +124,13 @@ func (c Config) complete() (Config, error) {
 	if c.Engine == nil {
 		c.Engine = Reactor{}
 	}
+	var err error
 	if c.Protocol == nil {
-		c.Protocol = gnutella.New(c.Agent, c.Settings())
+		c.Protocol, err = NewProtocol(c.Agent, c.Settings())
 	} else if c.Engine.Traits().Remote {
 		return c, errors.New("a cluster's workers have only their own protocols; leave Config.Protocol out")
 	}
-	return c, nil
+	return c, err
 }
 
 func (c *Config) sockets() int { return cmp.Or(c.Sockets, DefaultSockets) }
@@ -143,6 +144,7 @@ func (c *Config) Settings() engine.Settings {
 		return new(max(limit, 0))
 	}
 	s := engine.Settings{
+		Network:        c.Network,
 		Full:           c.Report.Full,
 		KeepFiles:      c.KeepFiles || c.Report.FileNames,
 		KeepHeaders:    c.KeepHeaders,

@@ -54,3 +54,6 @@ func (s *Settings) ConnectWait() time.Duration {
 
 // Gnutella reports whether the network is that one, with its roles, vendors and limits.
 func (s Settings) Gnutella() bool { return s.Network == "" || s.Network == "gnutella" }
+
+// Gnutella2 reports whether the network is that one, whose ultrapeers are called hubs.
+func (s Settings) Gnutella2() bool { return s.Network == "gnutella2" }

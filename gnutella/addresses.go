@@ -22,6 +22,8 @@ type scratch struct {
 	agents   map[string]string        // by their bytes on the wire
 	details  map[string]*node.Remarks // likewise
 	inflater inflater
+
+	gnutella2 bool // the replies are to that network's handshake
 }
 
 const seenBits = 11 // twice maxAddresses

@@ -78,16 +78,20 @@ func (s *scratch) parseReply(p []byte, end int, res *node.Result, keepHeaders bo
 	headers = lateHeaders(text, headers, p[end:])
 
 	var r reply
+	var contentType []byte
 	s.reset()
 	for block := headers; len(block) > 0; {
-		var name, value []byte
-		name, value, block = nextHeader(block)
+		name, value, rest := nextHeader(block)
+		line := block[:len(block)-len(rest)]
+		block = rest
 		switch {
+		case s.gnutella2 && line[0] == ',': // Quazaa loses the name of X-Try-Hubs
+			s.hints = append(s.hints, line)
 		case equalFold(name, "Peers"):
 			s.peers = append(s.peers, value)
 		case equalFold(name, "Leaves"):
 			s.leaves = append(s.leaves, value)
-		case equalFold(name, "X-Try-Ultrapeers"), equalFold(name, "X-Try"):
+		case s.listsHints(name):
 			s.hints = append(s.hints, value)
 		case equalFold(name, "User-Agent") && res.Agent == "":
 			res.Agent = s.agent(unfold(value))
@@ -97,6 +101,8 @@ func (s *scratch) parseReply(p []byte, end int, res *node.Result, keepHeaders bo
 			res.Role = node.Leaf
 		case equalFold(name, "X-Live-Since") && res.LiveSince == 0:
 			res.LiveSince = parseLiveSince(value)
+		case equalFold(name, "Content-Type"):
+			contentType = value
 		case equalFold(name, "Content-Encoding"):
 			r.deflate = equalFold(value, "deflate")
 		}
@@ -115,8 +121,12 @@ func (s *scratch) parseReply(p []byte, end int, res *node.Result, keepHeaders bo
 	if res.Role == node.RoleUnknown {
 		res.Role = listed
 	}
-	res.Outcome = node.Crawled
-	if listed == node.RoleUnknown {
+	switch {
+	case listed != node.RoleUnknown:
+		res.Outcome = node.Crawled
+	case s.namesOtherNetwork(code, text, contentType):
+		res.Outcome = node.OtherNetwork
+	default:
 		res.Outcome = judge(code, text)
 		r.ordinary = code == 200
 	}

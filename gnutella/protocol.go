@@ -66,11 +66,11 @@ const (
 	checkpointWords                 = 3
 )
 
-func (v *visit) browseCheckpoint() node.Checkpoint {
-	if v.result.Outcome == node.Crawled {
+func browseCheckpoint(outcome node.Outcome) node.Checkpoint {
+	if outcome == node.Crawled {
 		return atUsualBrowse
 	}
-	return node.Checkpoint(fmt.Sprintf("browse,%v,%s", v.result.Outcome.Status(), v.result.Outcome.Reason()))
+	return node.Checkpoint(fmt.Sprintf("browse,%v,%s", outcome.Status(), outcome.Reason()))
 }
 
 // pingCheckpoint gives none after a list of files, which is worth more than its pong.

@@ -25,9 +25,9 @@ func judge(code uint16, text []byte) node.Outcome {
 }
 
 // mayBrowse reports whether a node's handshake leaves us welcome to ask for its
-// files: it accepted, or refused only because it is full or a leaf.
+// files: it accepted, or refused only because it is full, a leaf, or on the other network.
 func mayBrowse(r *node.Result) bool {
-	if r.Outcome == node.Busy || r.Outcome == node.Rejected && r.Code == codeShielded {
+	if r.Outcome == node.Busy || r.Outcome == node.OtherNetwork || r.Outcome == node.Rejected && r.Code == codeShielded {
 		return !refusesUs(r.Remarks.Get().Detail)
 	}
 	return r.Outcome == node.Crawled

@@ -125,7 +125,7 @@ func TestShareazasLateHeadersAreReadAsFarAsTheyHaveCome(t *testing.T) {
 			want = "Shareaza 2.7"
 		}
 		v := receive(newProtocol(false), reply[:cut])
-		if r := v.Result(); v.step != done || r.Agent != want || r.Outcome != node.Busy || r.Remarks.Detail != "Wrong Protocol" {
+		if r := v.Result(); v.step != done || r.Agent != want || r.Outcome != node.OtherNetwork || r.Remarks.Detail != "Wrong Protocol" {
 			t.Errorf("%q gave %+v", reply[:cut], r)
 		}
 	}

@@ -51,7 +51,7 @@ func (v *visit) Next(left time.Duration) (e node.Exchange, more bool) {
 		e.Streamed, e.Farewell = true, farewell()
 	case browse:
 		e = node.Exchange{Request: browseRequest(v.protocol.agent, v.result.Addr), Patience: left - min(datagramWait, left/10)}
-		e.Streamed, e.Checkpoint = true, v.browseCheckpoint()
+		e.Streamed, e.Checkpoint = true, browseCheckpoint(v.result.Outcome)
 	case ping:
 		e = node.Exchange{Route: node.Datagram, Request: Check{v.id}.Append(nil), Patience: min(datagramWait, left)}
 		e.Checkpoint = v.pingCheckpoint()

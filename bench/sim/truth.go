@@ -65,6 +65,9 @@ func (s *trueCrawl) visit(at address) node.Result {
 		f, g = unreachable, greeting{}
 	}
 	r := node.Result{Addr: w.addr(i), Outcome: f.outcome(), Code: g.code}
+	if g.late {
+		r.Outcome = node.OtherNetwork
+	}
 	if at.six {
 		r.Addr = w.sixAddr(i)
 	}

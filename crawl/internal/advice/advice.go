@@ -74,8 +74,13 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	if n := counts[node.LocalLimit]; n > 0 {
 		note("This host could not dial %s: it lacks their address family, or ran out of ports or descriptors.", text.Plural(n, "node"))
 	}
+	if n := counts[node.OtherNetwork]; n > 0 {
+		note("%s named another network; %s.", text.Plural(n, "node"), f.otherNetwork())
+	}
 	if f.settings().Gnutella() {
 		run.Notes = append(run.Notes, f.serventNotes()...)
+	} else if n := counts[node.RateLimited]; n > 0 {
+		note("%s refused to be crawled so often. %s.", text.Plural(n, "node"), f.wait())
 	}
 	for i, note := range run.Notes {
 		run.Notes[i] = f.Record.Reword(note)

@@ -47,6 +47,8 @@ func (f *Facts) WhyNoneCrawled() string {
 		cause = "the answer was not a " + network + " handshake (" + outcome.Reason() + "); check the port"
 	case node.RateLimited:
 		cause = "the node refuses to be crawled so often. " + f.wait()
+	case node.OtherNetwork:
+		cause = "the node is on another network; " + f.otherNetwork()
 	case node.Busy, node.Rejected:
 		cause = "the node turned the crawler away (" + outcome.Reason() + "); try another"
 	}

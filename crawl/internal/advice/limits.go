@@ -9,6 +9,9 @@ import (
 
 // wait names how long gtk-gnutella wants between two crawls of this kind.
 func (f *Facts) wait() string {
+	if f.settings().Gnutella2() {
+		return "Wait 3 minutes: a g2cd hub answers only one crawl in that time, whoever asks"
+	}
 	if !f.settings().Gnutella() {
 		return "Wait before the next crawl"
 	}
@@ -16,6 +19,14 @@ func (f *Facts) wait() string {
 		return "Wait an hour between full crawls: gtk-gnutella refuses a second browse before that, and bans a third for 3 hours"
 	}
 	return "Wait 5 minutes between crawls: gtk-gnutella refuses a second before that, and bans a third within a minute"
+}
+
+// otherNetwork tells how to crawl the network that shares this one's handshake.
+func (f *Facts) otherNetwork() string {
+	if f.settings().Gnutella() {
+		return "crawl that with Config.Network=gnutella2"
+	}
+	return "crawl that with Config.Network=gnutella"
 }
 
 // serventNotes tells what the servents' own limits and settings kept from the run.
