@@ -71,7 +71,7 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 	facts := advice.Facts{
 		Record: c.record, Policy: c.Policy, Usage: usage, Ending: ending, Seeds: len(c.Seeds),
 		Budget: c.budget, Sockets: c.sockets(), Rate: c.rate().N, PerIP: c.perIP().N,
-		Dropped: source.dropped, CutLists: source.cutLists,
+		Dropped: source.dropped, Unheeded: source.unheeded, CutLists: source.cutLists,
 	}
 	facts.Conclude(end.Sub(start))
 	err = c.explain(err, &facts)

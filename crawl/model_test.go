@@ -39,6 +39,9 @@ type model struct {
 	forgiving  bool    // nodes answer a second handshake
 	someBusy   bool    // every third node without peers refuses the handshake for being full
 
+	hostIsShy bool          // the shared host ignores the first SYN of each connection
+	hostLasts time.Duration // until it goes dark; 0 for ever
+
 	mu                         sync.Mutex
 	dice                       *rand.Rand
 	spent                      float64 // of the router's tokens
@@ -92,6 +95,8 @@ func (m *model) fateOf(i int) fate {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch s := m.servents[i]; {
+	case s.hosted && m.hostLasts > 0 && time.Since(m.start) > m.hostLasts:
+		return dead
 	case s.left:
 		return []fate{dead, refuses}[i%2]
 	case s.comes > 0 && time.Since(m.start) > s.comes:
@@ -115,11 +120,12 @@ const (
 )
 
 type servent struct {
-	fate  fate
-	delay time.Duration
-	six   bool
-	left  bool          // after it answered
-	comes time.Duration // when a dead node comes up; 0 for never
+	fate   fate
+	delay  time.Duration
+	six    bool
+	hosted bool          // on a port of the one shared host
+	left   bool          // after it answered
+	comes  time.Duration // when a dead node comes up; 0 for never
 }
 
 const fanOut = 30 // node i lists those from i*fanOut+1 on
@@ -138,15 +144,23 @@ func newModel(seed uint64, nodes int, longestDelay time.Duration, fates ...fate)
 }
 
 func (m *model) addr(i int) netip.AddrPort {
+	if m.servents[i].hosted {
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, 1, 0, 0}), uint16(firstHostedPort+i))
+	}
 	if m.servents[i].six {
-		return netip.AddrPortFrom(netip.AddrFrom16([16]byte{0: 0xfd, 14: byte(i >> 8), 15: byte(i)}), 6346)
+		return netip.AddrPortFrom(netip.AddrFrom16([16]byte{0: 0xfd, 6: byte(i >> 8), 7: byte(i), 14: byte(i >> 8), 15: byte(i)}), 6346)
 	}
 	return netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, 0, byte(i >> 8), byte(i)}), 6346)
 }
 
 func (m *model) busy(i int) bool { return m.someBusy && i%3 == 0 && i*fanOut+1 >= len(m.servents) }
 
+const firstHostedPort = 10_000
+
 func number(addr netip.AddrPort) int {
+	if addr.Port() >= firstHostedPort {
+		return int(addr.Port()) - firstHostedPort
+	}
 	ip := addr.Addr().As16()
 	return int(ip[14])<<8 | int(ip[15])
 }
@@ -237,7 +251,7 @@ func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.
 		if b != nil && b.err != nil {
 			return false, b.err
 		}
-		if b != nil || !m.routerPasses() {
+		if b != nil || after == 0 && m.hostIsShy && m.servents[number(addr)].hosted || !m.routerPasses() {
 			continue
 		}
 		if end == dead {

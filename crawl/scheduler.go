@@ -26,6 +26,7 @@ type scheduler struct {
 	now      time.Time // as of the result in hand
 	cutLists int       // by the crawl's end
 	dropped  int       // mentions of nodes beyond MaxNodes
+	unheeded int       // and of those beyond what one voice may add
 	ids      []node.ID // scratch
 }
 
@@ -49,6 +50,7 @@ func newScheduler(config *Config, record *report.Crawl, unfinished []*node.Resul
 		last := record.Outcome(id)
 		s.frontier.Restore(record.ListedAs(id), last, skippedBefore && last == node.Queued)
 	}
+	s.frontier.RestoreLinks(record.Listed)
 	for _, seed := range config.Seeds {
 		if !s.frontier.Seed(seed...) {
 			s.dropped++
@@ -113,9 +115,14 @@ func (s *scheduler) Finish(now time.Time, r *node.Result) {
 	if !isNode {
 		return
 	}
+	s.frontier.Credit(id, r.Outcome)
 	v := report.Visit{Result: r, ID: id, Start: max(now.Sub(s.origin)-r.Elapsed, 0), Seen: now}
 	v.PeerIDs, v.LeafIDs = s.addNeighbours(r)
-	s.dropped += len(r.Peers) + len(r.Leaves) + len(r.Hints) - len(s.ids)
+	if ignored := len(r.Peers) + len(r.Leaves) + len(r.Hints) - len(s.ids); s.frontier.Spent(r.Addr.Addr()) {
+		s.unheeded += ignored
+	} else {
+		s.dropped += ignored
+	}
 	if ownsFiles := s.match(id, r, v.PeerIDs, v.LeafIDs); !ownsFiles {
 		r.Share = nil // a cluster's worker could not know
 	}
@@ -132,7 +139,7 @@ func (s *scheduler) Finish(now time.Time, r *node.Result) {
 	s.observers.visited(now, v)
 }
 
-// isDropped reports whether a listed address was ignored because of MaxNodes.
+// isDropped reports whether a listed address was ignored.
 func (s *scheduler) isDropped(addr netip.AddrPort) bool {
 	_, known := s.index.Lookup(addr)
 	return !known
@@ -140,11 +147,12 @@ func (s *scheduler) isDropped(addr netip.AddrPort) bool {
 
 // addNeighbours returns IDs that are valid until it is called again.
 func (s *scheduler) addNeighbours(r *node.Result) (peers, leaves []node.ID) {
-	s.ids = s.frontier.Add(s.ids[:0], r.Peers, s.peerRole)
+	speaker := r.Addr.Addr()
+	s.ids = s.frontier.AddFrom(speaker, s.ids[:0], r.Peers, s.peerRole)
 	peerCount := len(s.ids)
-	s.ids = s.frontier.Add(s.ids, r.Leaves, node.Leaf)
+	s.ids = s.frontier.AddFrom(speaker, s.ids, r.Leaves, node.Leaf)
 	linkCount := len(s.ids)
-	s.ids = s.frontier.Add(s.ids, r.Hints, node.RoleUnknown)
+	s.ids = s.frontier.AddFrom(speaker, s.ids, r.Hints, node.RoleUnknown)
 	return s.ids[:peerCount], s.ids[peerCount:linkCount]
 }
 

@@ -1,6 +1,6 @@
 // Package frontier decides who is dialled, and in which order: each node once,
-// ultrapeers before leaves, within an address policy and a cap for each IP. It
-// has no sockets and no clock, and belongs to one goroutine.
+// ultrapeers before leaves, within an address policy and bounds on each [Voice].
+// It has no sockets and no clock, and belongs to one goroutine.
 package frontier
 
 import (
@@ -13,7 +13,7 @@ import (
 // Config holds a frontier's rules.
 type Config struct {
 	Policy     *Policy
-	PerIP      Limit // on visits under way to one IP
+	PerIP      Limit // on visits under way to one voice; the other bounds on a voice apply where it does
 	MaxNodes   int   // addresses beyond it are dropped, except a bootstrap name's; 0 for no limit
 	SkipLeaves bool
 
@@ -42,7 +42,8 @@ type Frontier struct {
 	// A node that is promoted or claimed stays in its queue, and its stage
 	// tells that it is stale there.
 	unparked, ultrapeers, leaves queue
-	hosts                        map[netip.Addr]host // those with a visit under way or parked
+	hosts                        map[netip.Addr]host // the voices with a visit under way or parked
+	crowds                       crowds
 
 	names  [][]netip.AddrPort                  // the untried addresses of each bootstrap name
 	trials map[netip.AddrPort][]netip.AddrPort // the ones being tried, and those to try next
@@ -51,8 +52,9 @@ type Frontier struct {
 }
 
 type entry struct {
-	stage stage
-	role  node.Role // as other nodes give it
+	stage    stage
+	role     node.Role // as other nodes give it
+	standing standing
 }
 
 type stage uint8
@@ -62,8 +64,9 @@ const (
 	skipped
 	queuedLast
 	queuedFirst
-	parked // behind the cap on its IP
-	taken  // being visited, or visited
+	parked  // behind the cap on its IP
+	crowded // until its voice earns a dial
+	taken   // being visited, or visited
 )
 
 type host struct {
@@ -107,26 +110,38 @@ func (f *Frontier) Seed(addrs ...netip.AddrPort) bool {
 	return true
 }
 
-// Add notes that addrs were listed in the given role, and appends their IDs to ids.
+// Add notes that the user listed addrs in the given role, and appends their IDs to ids.
 // Those beyond MaxNodes get none.
 func (f *Frontier) Add(ids []node.ID, addrs []netip.AddrPort, role node.Role) []node.ID {
+	return f.AddFrom(netip.Addr{}, ids, addrs, role)
+}
+
+// AddFrom is [Frontier.Add] for what a node at speaker listed. Addresses beyond [MaxAdded] get no ID either.
+func (f *Frontier) AddFrom(speaker netip.Addr, ids []node.ID, addrs []netip.AddrPort, role node.Role) []node.ID {
 	f.index.Prefetch(addrs)
-	first := len(ids)
+	first, account := len(ids), f.crowds.of(speaker)
 	for _, addr := range addrs {
 		id, known := f.index.Lookup(addr)
 		switch {
 		case known:
-		case f.config.MaxNodes > 0 && f.index.Len() >= f.config.MaxNodes:
+		case f.config.MaxNodes > 0 && f.index.Len() >= f.config.MaxNodes, !account.mayAdd():
 			continue
 		default:
 			id = f.admit(addr, role)
+			if account != nil {
+				account.added++
+			}
 		}
 		ids = append(ids, id)
 	}
 	// Few mentions are news. In a short loop of their own, their cache misses overlap.
 	for _, id := range ids[first:] {
-		if e := f.entries[id]; e.role < role || e.isPromotedBy(role) {
+		e := f.entries[id]
+		if e.role < role || e.isPromotedBy(role) {
 			f.mention(id, role)
+		}
+		if e.standing == rationed && e.stage != taken {
+			f.pick(speaker, id)
 		}
 	}
 	return ids
@@ -142,11 +157,13 @@ func (f *Frontier) admit(addr netip.AddrPort, role node.Role) node.ID {
 // Restore takes in the index's next node from an earlier run, with the outcome
 // that it had there. A wanted node is dialled even if it is a leaf and leaves are skipped.
 func (f *Frontier) Restore(role node.Role, last node.Outcome, wanted bool) {
+	id := node.ID(len(f.entries))
 	if last.Status() != node.StatusUntried {
-		f.entries = append(f.entries, entry{taken, role})
+		f.entries = append(f.entries, f.newEntry(f.index.Addr(id).Addr(), role))
+		f.take(id)
+		f.Credit(id, last)
 		return
 	}
-	id := node.ID(len(f.entries))
 	f.place(id, role, wanted || role != node.Leaf)
 	if f.untried(id) != last {
 		f.changed(id)
@@ -156,7 +173,7 @@ func (f *Frontier) Restore(role node.Role, last node.Outcome, wanted bool) {
 // place decides the stage of a node that has had no visit.
 func (f *Frontier) place(id node.ID, role node.Role, first bool) {
 	addr := f.index.Addr(id)
-	f.entries = append(f.entries, entry{role: role})
+	f.entries = append(f.entries, f.newEntry(addr.Addr(), role))
 	_, onTrial := f.trials[addr]
 	switch {
 	case onTrial:
@@ -197,6 +214,8 @@ func (f *Frontier) untried(id node.ID) node.Outcome {
 		return node.Excluded
 	case skipped:
 		return node.LeafSkipped
+	case crowded:
+		return node.CrowdedIP
 	}
 	return node.Queued
 }
@@ -234,21 +253,24 @@ func (f *Frontier) Next() (netip.AddrPort, bool) {
 		if !ok {
 			return netip.AddrPort{}, false
 		}
+		if f.refuse(id) {
+			continue
+		}
 		addr := f.index.Addr(id)
 		if ip := addr.Addr(); f.atCap(ip) {
 			f.entries[id].stage = parked
-			h := f.hosts[ip]
+			h := f.hosts[Voice(ip)]
 			h.parked.push(id)
-			f.hosts[ip] = h
+			f.hosts[Voice(ip)] = h
 			continue
 		}
-		f.entries[id].stage = taken
+		f.take(id)
 		return f.start(addr), true
 	}
 }
 
 func (f *Frontier) atCap(ip netip.Addr) bool {
-	return f.config.PerIP.Covers(ip) && f.hosts[ip].active >= f.config.PerIP.N
+	return f.config.PerIP.Covers(ip) && f.hosts[Voice(ip)].active >= f.config.PerIP.N
 }
 
 func (f *Frontier) pop() (node.ID, bool) {
@@ -280,7 +302,7 @@ func (f *Frontier) Claim(addr netip.AddrPort) bool {
 	if e.stage != queuedFirst && e.stage != queuedLast {
 		return false
 	}
-	e.stage = taken
+	f.take(id)
 	f.start(addr)
 	return true
 }
@@ -289,9 +311,9 @@ func (f *Frontier) start(addr netip.AddrPort) netip.AddrPort {
 	f.waiting--
 	f.active++
 	if ip := addr.Addr(); f.config.PerIP.Covers(ip) {
-		h := f.hosts[ip]
+		h := f.hosts[Voice(ip)]
 		h.active++
-		f.hosts[ip] = h
+		f.hosts[Voice(ip)] = h
 	}
 	return addr
 }
@@ -302,15 +324,23 @@ func (f *Frontier) end(addr netip.AddrPort) {
 	if !f.config.PerIP.Covers(ip) {
 		return
 	}
-	h := f.hosts[ip]
+	voice := Voice(ip)
+	h := f.hosts[voice]
 	h.active--
+	f.hosts[voice] = h
+	f.unpark(voice)
+}
+
+// unpark gives the voice's next parked node its turn.
+func (f *Frontier) unpark(voice netip.Addr) {
+	h := f.hosts[voice]
 	if id, ok := h.parked.pop(); ok {
 		f.unparked.push(id)
 	}
 	if h.active == 0 && len(h.parked) == 0 {
-		delete(f.hosts, ip)
+		delete(f.hosts, voice)
 	} else {
-		f.hosts[ip] = h
+		f.hosts[voice] = h
 	}
 }
 

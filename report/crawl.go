@@ -153,6 +153,14 @@ func (c *Crawl) Visited(v Visit) {
 	}
 }
 
+// Listed returns a node's peers and leaves, if links are kept. They must not be changed.
+func (c *Crawl) Listed(id node.ID) []node.ID {
+	if !c.options.keepLinks() {
+		return nil
+	}
+	return c.links.At(int(id)).ids
+}
+
 // result returns what Visited kept of a result, but for its links and its share.
 func (c *Crawl) result(id node.ID) node.Result {
 	r := c.row(id)

@@ -26,6 +26,7 @@ type Facts struct {
 	Seeds, Sockets, Rate, PerIP int // as asked for
 	Budget                      int // the sockets that the run could have
 	Dropped                     int // mentions of nodes beyond the limit on them
+	Unheeded                    int // mentions beyond what one voice may add
 	CutLists                    int // by the run's end
 }
 
@@ -70,6 +71,13 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	}
 	if counts[node.Excluded] > 0 {
 		run.Notes = append(run.Notes, f.exclusions()...)
+	}
+	if n := counts[node.CrowdedIP]; n > 0 {
+		note("Left out %s at IPs where too many ports did not answer; Config.PerIP=0 would include them.", text.Plural(n, "node"))
+	}
+	if f.Unheeded > 0 {
+		note("Ignored %s of further nodes by IPs that had each added %s; Config.PerIP=0 would include them.",
+			text.Plural(f.Unheeded, "mention"), text.Plural(frontier.MaxAdded, "node"))
 	}
 	if n := counts[node.LocalLimit]; n > 0 {
 		note("This host could not dial %s: it lacks their address family, or ran out of ports or descriptors.", text.Plural(n, "node"))
