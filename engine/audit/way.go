@@ -144,6 +144,9 @@ func (w *way) controls(addrs []netip.AddrPort, by control, earliest, now time.Ti
 	if d.since.IsZero() || answersWillDo || now.Before(d.next) {
 		return addrs
 	}
+	if by == connect && d.round == 0 && w.witnesses.bestIsResting(now) {
+		return addrs // or those that have left would fail every round
+	}
 	count := 1
 	if d.round < rounds {
 		count <<= d.round

@@ -70,11 +70,26 @@ func (w *Witnesses) Next() netip.AddrPort {
 	return w.list[w.turn].addr
 }
 
+func (w witness) mayConnect(now time.Time) bool {
+	return w.rested.Sub(now) <= (connectBurst-1)*connectRest
+}
+
+// bestIsResting reports whether some passed their last control, and none of those may have another yet.
+func (w *Witnesses) bestIsResting(now time.Time) (resting bool) {
+	for _, known := range w.list {
+		if known.misses == 0 && known.mayConnect(now) {
+			return false
+		}
+		resting = resting || known.misses == 0
+	}
+	return resting
+}
+
 // take returns one that has had its rest, and is the least likely to have left; or nil.
 func (w *Witnesses) take(now time.Time, toGreet bool) (best *witness) {
 	for i := range w.list {
 		next := &w.list[(w.turn+i)%len(w.list)]
-		rested := next.rested.Sub(now) <= (connectBurst-1)*connectRest
+		rested := next.mayConnect(now)
 		if toGreet {
 			rested = !next.greeted.After(now)
 		}
