@@ -49,6 +49,7 @@ type model struct {
 	open, probes, dials        int
 	handshakesOf, browsesOf    []int
 	dialsDuringBreaks, dropped int
+	atHost, mostAtHost         int // exchanges under way
 }
 
 type period struct{ from, to time.Duration }
@@ -332,6 +333,13 @@ func (m *model) exchange(ctx context.Context, v *engine.Visit, path *engine.Pace
 	addr, dialled := v.Addr, time.Now()
 	s := m.servents[number(addr)]
 	s.fate = m.fateOf(number(addr))
+	if s.hosted {
+		m.mu.Lock()
+		m.atHost++
+		m.mostAtHost = max(m.mostAtHost, m.atHost)
+		m.mu.Unlock()
+		defer m.count(&m.atHost, -1)
+	}
 	if v.Exchange.Route == node.Datagram {
 		v.Dial(dialled)
 		b := m.broken(addr, dialled)

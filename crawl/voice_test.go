@@ -33,6 +33,9 @@ func (m *model) crawlSoundly(t *testing.T, within time.Duration) *report.Crawl {
 	if err != nil || len(record.Run.Outages) > 0 || record.Run.Elapsed > within {
 		t.Errorf("got %v, with the outages %+v", err, record.Run.Outages)
 	}
+	if m.mostAtHost > crawl.DefaultPerIP {
+		t.Errorf("one IP had %d visits at once", m.mostAtHost)
+	}
 	return record
 }
 
@@ -87,7 +90,7 @@ func TestSilentPortsOfOneIPAddLittleToACrawl(t *testing.T) {
 		for i := 69; i < 100; i++ { // those who list them
 			m.servents[i].hosted = true
 		}
-		record := m.crawlSoundly(t, 150*time.Second)
+		record := m.crawlSoundly(t, 90*time.Second)
 		m.expectTruth(t, record, true)
 		if n := record.Counts()[node.CrowdedIP]; n < 700 || !hasNote(record.Run.Notes, "too many ports did not answer") {
 			t.Errorf("%d are left out, with the notes %q", n, record.Run.Notes)
@@ -99,7 +102,7 @@ func TestALabOnOneHostIsCrawledWhole(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
 		m := newModel(seed, 500, 200*time.Millisecond, lists)
 		m.host(0, 500, lists, lists, lists, refuses, refuses, dead)
-		m.expectTruth(t, m.crawlSoundly(t, 3*time.Minute), false)
+		m.expectTruth(t, m.crawlSoundly(t, time.Minute), false)
 	})
 }
 

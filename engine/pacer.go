@@ -24,6 +24,7 @@ type Config struct {
 
 	// The rest is optional.
 	Load *Load // the pacer keeps it current
+	Cap  Cap
 	// Backlog names what has too many finished results in hand for more long
 	// answers to be read, or is "". Any goroutine may call it.
 	Backlog func() node.Limit
@@ -73,7 +74,8 @@ type Pacer struct {
 
 	// Jobs that wait for their turn. Controls wait for none.
 	lanes    [audit.Zones][]Job
-	held     int // in all lanes
+	capped   []Job // for want of a place at their IP
+	held     int   // in all lanes, and capped
 	controls []Job
 
 	extras     int             // controls and second tries, waiting or under way
@@ -85,6 +87,7 @@ type Pacer struct {
 // NewPacer returns a pacer of the queue's nodes.
 func NewPacer(queue Queue, config Config, now time.Time) *Pacer {
 	config.Load = cmp.Or(config.Load, new(Load))
+	config.Cap = cmp.Or[Cap](config.Cap, noCap{})
 	p := &Pacer{
 		Config: config, queue: queue, start: now, own: ownAddresses(config.Source),
 		Path:  audit.NewPath(config.Timeout, config.Voice, now),
@@ -117,6 +120,7 @@ func (p *Pacer) Run(ctx context.Context, visit func(context.Context) error) erro
 func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
 	auditing := p.audit.Len() > 0
 	p.review(now)
+	p.uncap()
 	job, wait := p.next(now)
 	p.measure(now, wait.On)
 	if !job.Addr.IsValid() && auditing {

@@ -82,8 +82,10 @@ func (p *Pacer) finish(now time.Time, job Job, r *node.Result, later *setback) {
 	switch {
 	case later != nil:
 		again.Known = later.known
+		p.Cap.Pause(job.Addr)
 		p.audit.Add(f, suspect{r.Clone(), again})
 	case audit.IsFailure(f.Outcome):
+		p.Cap.Pause(job.Addr)
 		p.audit.Add(f, suspect{r.Clone(), again})
 	case f.Outcome != node.Interrupted, r.Checkpoint != "", p.isEnding():
 		p.deliver(now, r, job.past)
@@ -111,7 +113,11 @@ func (p *Pacer) counts(now time.Time, job Job, f audit.Failure, at node.Checkpoi
 	case f.Later != c.Later || f.Later && at != job.Known.Checkpoint:
 		f.Outcome = node.Crawled // it got further
 	}
-	return p.audit.Rechecked(c, f.Outcome, now)
+	overturned := p.audit.Rechecked(c, f.Outcome, now)
+	if !overturned && !c.IsClosed() {
+		p.Cap.Pause(job.Addr)
+	}
+	return overturned
 }
 
 // isExtra reports whether the job is a control or a second try, which the queue does not know of.
@@ -181,7 +187,7 @@ func (p *Pacer) judge(c *audit.Case[suspect], verdict audit.Verdict) {
 	if !down { // for the patience bounds an outage
 		job.past.tries++
 	}
-	p.hold(job)
+	p.holdAgain(job)
 }
 
 func (p *Pacer) isEnding() bool {
@@ -232,7 +238,7 @@ func (p *Pacer) count(first, last node.Outcome, rechecked bool) {
 // abandon gives back what the engine's end left in question.
 func (p *Pacer) abandon(now time.Time) {
 	p.audit.Close(now)
-	for _, lane := range p.lanes {
+	for _, lane := range append(p.lanes[:], p.capped) {
 		for _, job := range lane {
 			if job.Known != nil && !job.isExtra() {
 				p.deliver(now, job.Known, nil)

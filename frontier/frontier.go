@@ -67,6 +67,7 @@ const (
 	parked  // behind the cap on its IP
 	crowded // until its voice earns a dial
 	taken   // being visited, or visited
+	paused  // handed out, but with no visit under way
 )
 
 type host struct {
@@ -140,7 +141,7 @@ func (f *Frontier) AddFrom(speaker netip.Addr, ids []node.ID, addrs []netip.Addr
 		if e.role < role || e.isPromotedBy(role) {
 			f.mention(id, role)
 		}
-		if e.standing == rationed && e.stage != taken {
+		if e.standing == rationed && e.stage < taken {
 			f.pick(speaker, id)
 		}
 	}
@@ -310,17 +311,20 @@ func (f *Frontier) Claim(addr netip.AddrPort) bool {
 func (f *Frontier) start(addr netip.AddrPort) netip.AddrPort {
 	f.waiting--
 	f.active++
-	if ip := addr.Addr(); f.config.PerIP.Covers(ip) {
+	f.occupy(addr.Addr())
+	return addr
+}
+
+// occupy counts a visit against the cap on its voice, until vacate.
+func (f *Frontier) occupy(ip netip.Addr) {
+	if f.config.PerIP.Covers(ip) {
 		h := f.hosts[Voice(ip)]
 		h.active++
 		f.hosts[Voice(ip)] = h
 	}
-	return addr
 }
 
-func (f *Frontier) end(addr netip.AddrPort) {
-	f.active--
-	ip := addr.Addr()
+func (f *Frontier) vacate(ip netip.Addr) {
 	if !f.config.PerIP.Covers(ip) {
 		return
 	}
@@ -347,8 +351,13 @@ func (f *Frontier) unpark(voice netip.Addr) {
 // Done ends the visit to addr and returns its ID. It reports false if addr is
 // no node: it did not connect, and its bootstrap name has another address.
 func (f *Frontier) Done(addr netip.AddrPort, connected bool) (node.ID, bool) {
-	f.end(addr)
+	f.active--
 	id, known := f.index.Lookup(addr)
+	if known && f.entries[id].stage == paused {
+		f.entries[id].stage = taken
+	} else {
+		f.vacate(addr.Addr())
+	}
 	rest, onTrial := f.trials[addr]
 	if !onTrial {
 		return id, known

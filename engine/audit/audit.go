@@ -185,6 +185,9 @@ func (a *Audit[T]) Review(now time.Time, patience time.Duration) {
 	a.eachLine(func(l *line[T]) { a.release(l, now, patience == 0 && !pending) })
 }
 
+// IsClosed reports whether the case has had its last verdict.
+func (c *Case[T]) IsClosed() bool { return c.stage == closed }
+
 func (c *Case[T]) pending() bool { return c.stage == picked || c.stage == out }
 
 func (a *Audit[T]) eachLine(do func(*line[T])) {
