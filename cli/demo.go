@@ -37,11 +37,12 @@ type demoCommand struct {
 	Monitor  demoMonitorCommand  `cmd:"" help:"Watch a simulated network whose nodes come and go."`
 	Web      demoWebCommand      `cmd:"" help:"Map a simulated web."`
 
-	Nodes  int         `default:"2000" placeholder:"N" help:"The size of the network (default: ${default})."`
-	Seed   uint64      `default:"1" placeholder:"N" help:"Which network of that size."`
-	DB     string      `name:"db" placeholder:"FILE" help:"Leave the result behind in this new SQLite file."`
-	HTML   string      `name:"html" placeholder:"FILE" help:"Leave a report behind as this new web page."`
-	Output outputFlags `embed:""`
+	Network string      `enum:"gnutella,gnutella2" default:"gnutella" help:"The network: gnutella or gnutella2."`
+	Nodes   int         `default:"2000" placeholder:"N" help:"The size of the network (default: ${default})."`
+	Seed    uint64      `default:"1" placeholder:"N" help:"Which network of that size."`
+	DB      string      `name:"db" placeholder:"FILE" help:"Leave the result behind in this new SQLite file."`
+	HTML    string      `name:"html" placeholder:"FILE" help:"Leave a report behind as this new web page."`
+	Output  outputFlags `embed:""`
 
 	brief bool // the output is to fit a screen
 }
@@ -83,6 +84,9 @@ func (c *demoCommand) mapWeb(ctx context.Context, e *command.Env) error {
 	if c.Output.Format == report.JSONL {
 		return misuse.Errorf("demo web has no --format jsonl; choose text, json or csv")
 	}
+	if c.Network != crawl.Gnutella {
+		return misuse.Errorf("demo web has no --network; leave it out")
+	}
 	demo := web.Demo{Domains: c.Nodes, Seed: c.Seed, DB: c.DB, HTML: c.HTML, Format: string(c.Output.Format), Summary: c.Output.Summary, Brief: c.brief}
 	return demo.Run(ctx, e)
 }
@@ -93,10 +97,13 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 	if err != nil {
 		return err
 	}
-	network, err := command.Simulator(sim.Start(sim.Config{
-		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, MaxDelay: demoMaxDelay, DualStack: demoDualStack, Shareaza: true,
-		Now: time.Now(),
-	}))
+	simulation := sim.Config{Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, MaxDelay: demoMaxDelay, Now: time.Now()}
+	if c.Network == crawl.Gnutella2 {
+		simulation.Gnutella2 = true
+	} else {
+		simulation.DualStack, simulation.Shareaza = demoDualStack, true
+	}
+	network, err := command.Simulator(sim.Start(simulation))
 	if err != nil {
 		return err
 	}
@@ -105,6 +112,7 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 	config := crawl.Config{
 		Seeds:     []crawl.Seed{{network.Bootstrap()}},
 		Report:    report.Options{Full: true, Summary: c.Output.Summary, Reword: nameFlags},
+		Network:   c.Network,
 		Simulated: true,
 		Timeout:   demoTimeout,
 		Sockets:   max(budget/2-8-demoDualStack, 1),

@@ -58,7 +58,7 @@ func (c *demoCommand) watchSimulation(ctx context.Context, e *command.Env, path 
 	if err != nil {
 		return err
 	}
-	network, err := command.Simulator(sim.Start(sim.Config{Nodes: c.Nodes, Seed: c.Seed, Churn: demoSession}))
+	network, err := command.Simulator(sim.Start(sim.Config{Nodes: c.Nodes, Seed: c.Seed, Churn: demoSession, Gnutella2: c.Network == crawl.Gnutella2}))
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (c *demoCommand) watchSimulation(ctx context.Context, e *command.Env, path 
 	policy.Allow(frontier.Range{Kind: frontier.Loopback})
 	config := monitor.Config{Every: demoEvery, Probe: demoProbe, Summary: c.Output.Summary, Meter: new(monitor.Meter), Crawl: crawl.Config{
 		Seeds: []crawl.Seed{{network.Bootstrap()}}, Bootstrap: []string{network.Bootstrap().String()}, Policy: policy,
-		Simulated: true, Timeout: demoEvery / 2, Sockets: max(budget/2, 2),
+		Network: c.Network, Simulated: true, Timeout: demoEvery / 2, Sockets: max(budget/2, 2),
 	}}
 	watch := func() error {
 		ctx, cancel := context.WithTimeout(ctx, demoWatch)

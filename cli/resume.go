@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/netcrawl/netcrawl/bootstrap"
 	"github.com/netcrawl/netcrawl/cli/internal/command"
-	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/misuse"
@@ -24,7 +22,7 @@ func (c *crawlCommand) inherit(last *engine.Settings, line *kong.Context) error 
 	if (c.Full || c.KeepFiles) && !last.Full || c.KeepFiles && !last.KeepFiles {
 		return misuse.Errorf("%s was begun without --full or --keep-files, and its nodes cannot be visited again; resume without the flag, or start a new crawl", c.DB)
 	}
-	network := cmp.Or(last.Network, crawl.Gnutella)
+	network := last.NetworkName()
 	if isGiven(line, "network") && c.Network != network {
 		return misuse.Errorf("%s is a crawl of %s; resume without --network, or start a new crawl", c.DB, network)
 	}

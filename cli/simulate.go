@@ -12,6 +12,7 @@ import (
 	"github.com/netcrawl/netcrawl/cli/internal/census"
 	"github.com/netcrawl/netcrawl/cli/internal/command"
 	"github.com/netcrawl/netcrawl/cli/internal/web"
+	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/internal/misuse"
 	"github.com/netcrawl/netcrawl/internal/outfile"
 	"github.com/netcrawl/netcrawl/report"
@@ -27,6 +28,7 @@ type simulateCommand struct {
 }
 
 type simulateGnutellaCommand struct {
+	Network   string        `enum:"gnutella,gnutella2" default:"gnutella" help:"The network: gnutella or gnutella2."`
 	Profile   *sim.Profile  `placeholder:"NAME" help:"instant: every node answers at once. realistic: slow, and most nodes fail (default: realistic, or instant with --topology)."`
 	Nodes     int           `default:"10000" placeholder:"N" help:"The size of the network (default: ${default})."`
 	Seed      uint64        `default:"1" placeholder:"N" help:"Which network of that size."`
@@ -72,7 +74,7 @@ func (c *simulateGnutellaCommand) Run(ctx context.Context, e *command.Env) error
 	if _, err := fmt.Fprintln(e.Stdout, network.Bootstrap()); err != nil {
 		return err
 	}
-	e.Log.Info().Msgf("serving a simulated network; crawl it with: netcrawl crawl --timeout 5s %v", network.Bootstrap())
+	e.Log.Info().Msgf("serving a simulated network; crawl it with: netcrawl crawl %s--timeout 5s %v", networkFlag(c.Network), network.Bootstrap())
 
 	command.Wait(ctx, c.Time)
 	stats := network.Stats()
@@ -90,7 +92,7 @@ func (c *simulateGnutellaCommand) Run(ctx context.Context, e *command.Env) error
 
 func (c *simulateGnutellaCommand) start() (*sim.Network, error) {
 	config := sim.Config{
-		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, Port: c.Port,
+		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, Port: c.Port, Gnutella2: c.Network == crawl.Gnutella2,
 		Delay: c.Delay, MaxDelay: c.MaxDelay, UDPLoss: c.UDPLoss, DualStack: c.DualStack, Shareaza: c.Shareaza, Churn: c.Churn,
 	}
 	if c.Limits {

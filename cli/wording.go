@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/store"
 )
@@ -52,6 +53,14 @@ func nameFlags(sentence string) string {
 		pairs = append(pairs, name.library+"=", name.flag+" ", name.library, name.flag)
 	}
 	return strings.NewReplacer(pairs...).Replace(sentence)
+}
+
+// networkFlag returns the words, and a space, with which a command chooses the network.
+func networkFlag(network string) string {
+	if network == crawl.Gnutella {
+		return ""
+	}
+	return "--network " + network + " "
 }
 
 // createStore opens a new file for a crawl.

@@ -17,7 +17,6 @@ import (
 	"github.com/netcrawl/netcrawl/crawl/internal/advice"
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/engine/audit"
-	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/node"
@@ -117,14 +116,13 @@ func newCrawl(config Config) (*crawl, error) {
 		c.budget, err = loop.Budget(c.sockets())
 	}
 	if err == nil && c.Store != nil {
+		if network := c.Store.Network(); network != "" && network != c.settings.Network { // before Load changes the store
+			return nil, fmt.Errorf("the stored crawl is of the network %q, and not %q; start a new one", network, c.settings.Network)
+		}
 		c.record, c.unfinished, err = c.Store.Load(c.Report)
 	}
 	if err != nil {
 		return nil, err
-	}
-	earlier := c.record.Run.Origin
-	if network := cmp.Or(earlier.Settings.Network, gnutella.Name); !earlier.Started.IsZero() && network != c.settings.Network {
-		return nil, fmt.Errorf("the stored crawl is of the network %q, and not %q; start a new one", network, c.settings.Network)
 	}
 	c.witnesses = c.findWitnesses()
 	started := time.Now().UTC().Truncate(time.Second)

@@ -40,6 +40,8 @@ type Counter interface {
 // updates give links by ID, and have no address lists.
 type Store interface {
 	Observer
+	// Network returns the name of the one that earlier runs crawled, or "" if there were none.
+	Network() string
 	// Load returns what earlier runs found, and the visits that they left at a checkpoint.
 	Load(report.Options) (record *report.Crawl, unfinished []*node.Result, err error)
 }

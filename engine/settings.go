@@ -52,8 +52,11 @@ func (s *Settings) ConnectWait() time.Duration {
 	return min(cmp.Or(s.ConnectTimeout, s.Timeout), s.Timeout)
 }
 
+// NetworkName returns the network's name, also from a file that gives none.
+func (s Settings) NetworkName() string { return cmp.Or(s.Network, "gnutella") }
+
 // Gnutella reports whether the network is that one, with its roles, vendors and limits.
-func (s Settings) Gnutella() bool { return s.Network == "" || s.Network == "gnutella" }
+func (s Settings) Gnutella() bool { return s.NetworkName() == "gnutella" }
 
 // Gnutella2 reports whether the network is that one, whose ultrapeers are called hubs.
 func (s Settings) Gnutella2() bool { return s.Network == "gnutella2" }

@@ -87,9 +87,9 @@ func (s *scratch) parseReply(p []byte, end int, res *node.Result, keepHeaders bo
 		switch {
 		case s.gnutella2 && line[0] == ',': // Quazaa loses the name of X-Try-Hubs
 			s.hints = append(s.hints, line)
-		case equalFold(name, "Peers"):
+		case equalFold(name, "Peers") && !s.gnutella2:
 			s.peers = append(s.peers, value)
-		case equalFold(name, "Leaves"):
+		case equalFold(name, "Leaves") && !s.gnutella2:
 			s.leaves = append(s.leaves, value)
 		case s.listsHints(name):
 			s.hints = append(s.hints, value)

@@ -41,7 +41,7 @@ func (s *scratch) namesOtherNetwork(code uint16, text, contentType []byte) bool 
 	case equalFold(trim(text), "Wrong Protocol"): // Shareaza, with that network off
 		return true
 	case s.gnutella2:
-		return code == 200 && !isGnutella2
+		return judge(code, text) == node.Crawled && !isGnutella2
 	}
 	return isGnutella2
 }

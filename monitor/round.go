@@ -105,6 +105,8 @@ type roundStore struct {
 	round roster.Round
 }
 
+func (*roundStore) Network() string { return "" }
+
 func (*roundStore) Load(options report.Options) (*report.Crawl, []*node.Result, error) {
 	return report.New(node.NewIndex(), options), nil, nil
 }

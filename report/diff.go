@@ -20,6 +20,9 @@ func (c *Crawl) WriteDiff(w io.Writer, later *Crawl, format Format) error {
 	if !c.options.keepLinks() || !later.options.keepLinks() {
 		return errors.New("comparing crawls needs their links, which a summary does not keep")
 	}
+	if before, after := c.Run.Origin.Settings.NetworkName(), later.Run.Origin.Settings.NetworkName(); before != after {
+		return fmt.Errorf("the earlier crawl is of the network %q, and the later of %q; compare two of the same", before, after)
+	}
 	d := diff.Diff{Before: c.output().compared(), After: later.output().compared(), Warnings: c.DiffWarnings(later), Summary: c.options.Summary}
 	out := bufio.NewWriter(w)
 	switch format {

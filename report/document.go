@@ -16,7 +16,9 @@ func (c *Crawl) document(s *Summary) document.Crawl {
 		Findings: &s.Findings, Simulated: s.Run.Settings.Simulated,
 		Origin: s.Run.describe(c.options), Notes: s.Notes, Elapsed: c.Run.Elapsed,
 	}
-	if !s.Run.Settings.Gnutella() {
+	if s.Run.Settings.Gnutella2() {
+		d.Network = document.Gnutella2
+	} else if !s.Run.Settings.Gnutella() {
 		d.Network = s.Run.Settings.Network
 	}
 	return d
@@ -44,7 +46,7 @@ func (o *output) page() *page.Page {
 		Vertex: func(rank uint32) uint32 { return o.vertex(o.sorted[rank]) },
 		Rank:   func(vertex uint32) uint32 { return o.rank(o.mains()[vertex]) },
 	}
-	if d.Network != "" {
+	if !d.HasRoles() {
 		overlay.Servents, overlay.Nodes = overlay.Servents.Without(rows.Roles), overlay.Nodes.Without(rows.Roles)
 	}
 	return d.Page(overlay, o.visits())

@@ -123,6 +123,7 @@ func settingsOf(s engine.Settings, summary bool) []setting {
 			add(true, fmt.Sprint(name, "=", *n))
 		}
 	}
+	add(s.Gnutella2(), "Config.Network="+s.Network)
 	add(s.Full, "Options.Full")
 	add(s.KeepFiles, "Config.KeepFiles")
 	add(s.KeepHeaders, "Config.KeepHeaders")

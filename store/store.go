@@ -79,6 +79,14 @@ func Open(path string, resume bool) (*Store, error) {
 	return &Store{file: file, Last: &last.Settings, Stream: last.Stream, Killed: killed}, nil
 }
 
+// Network implements crawl.Store.
+func (s *Store) Network() string {
+	if s.Last == nil {
+		return ""
+	}
+	return s.Last.NetworkName()
+}
+
 // Load implements crawl.Store. The record leaves the names of files in the store,
 // which must stay open until it has been written.
 func (s *Store) Load(options report.Options) (record *report.Crawl, unfinished []*node.Result, err error) {

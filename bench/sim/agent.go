@@ -9,6 +9,7 @@ const (
 	frostWire
 	wireShare
 	shareaza
+	g2cd
 	gtkGnutella12 // the agents from here on speak gtk-gnutella's dialect
 	gtkGnutella11
 
@@ -27,6 +28,8 @@ func (a agent) String() string {
 		return "WireShare/6.0.2"
 	case shareaza:
 		return "Shareaza 2.7.10.2"
+	case g2cd:
+		return "Go2CDaemon 0.0.00.11"
 	case gtkGnutella12:
 		return "gtk-gnutella/1.2.3 (2024-03-03; Topless; Linux x86_64)"
 	}

@@ -166,7 +166,7 @@ func (s *server) reply(c *conn) {
 		c.state = finishing
 		s.out, c.list = s.browseServer.appendReply(s.out, c.node, c.request)
 	default:
-		if f.crawled() {
+		if f.crawled() || s.world.gnutella2 && f == onlyAcks {
 			c.state = confirming
 		} else if s.world.greeting(c.node).code != 0 {
 			c.state = refusing

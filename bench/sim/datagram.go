@@ -23,6 +23,9 @@ type datagramServer struct {
 	rng      rng
 	packer   *agentPacker
 
+	compressor *compressor // only on Gnutella2, like the next
+	sequence   uint16
+
 	exchanges         [batchSize]exchange
 	received, replies [batchSize]mmsghdr
 }
@@ -38,8 +41,19 @@ type exchange struct {
 	requestVector, replyVector unix.Iovec
 }
 
+// address makes m the message that sends the reply.
+func (e *exchange) address(m *mmsghdr) {
+	e.local.info.Spec_dst = e.local.info.Addr
+	e.replyVector.Base = &e.reply[0]
+	e.replyVector.SetLen(len(e.reply))
+	m.point(&e.replyVector, &e.remote, &e.local)
+}
+
 func newDatagramServer(w *world, fd int, loss float64, c *counters) *datagramServer {
 	s := &datagramServer{world: w, fd: fd, counters: c, loss: loss, rng: w.seed.rng(traitLoss, 0), packer: newAgentPacker()}
+	if w.gnutella2 {
+		s.compressor = newCompressor()
+	}
 	for k := range s.exchanges {
 		e := &s.exchanges[k]
 		e.requestVector.Base = &e.request[0]
@@ -67,14 +81,15 @@ func (s *datagramServer) serveBatch() int {
 		if !ok || s.lost() {
 			continue
 		}
+		if s.world.gnutella2 {
+			s.answerGnutella2(e, i, e.request[:s.received[k].length])
+			continue
+		}
 		e.reply = s.appendReply(e.reply[:0], i, netip.AddrFrom4(e.remote.Addr), e.request[:s.received[k].length])
 		if len(e.reply) == 0 || s.lost() {
 			continue
 		}
-		e.local.info.Spec_dst = e.local.info.Addr
-		e.replyVector.Base = &e.reply[0]
-		e.replyVector.SetLen(len(e.reply))
-		s.replies[replies].point(&e.replyVector, &e.remote, &e.local)
+		e.address(&s.replies[replies])
 		replies++
 	}
 	for sent := 0; sent < replies; {

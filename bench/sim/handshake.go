@@ -28,6 +28,9 @@ type greeting struct {
 }
 
 func (w *world) greeting(i id) greeting {
+	if w.gnutella2 {
+		return gnutella2Greeting(w.behaviour(i))
+	}
 	gtk := w.agent(i).gtk()
 	switch f := w.behaviour(i); {
 	case f == lists && !gtk:
@@ -83,6 +86,9 @@ func (w *world) appendHandshake(b []byte, i id, req request) []byte {
 	if g.code == 0 {
 		return appendNonsense(b, f)
 	}
+	if w.gnutella2 && !req.gnutella2 {
+		g = greeting{code: 503, text: "Required network not accepted", agent: true}
+	}
 	return w.appendGreeting(b, i, f, g, req)
 }
 
@@ -96,10 +102,12 @@ func (w *world) appendGreeting(b []byte, i id, f behaviour, g greeting, req requ
 	if g.agent {
 		b = appendHeader(b, "User-Agent", w.agent(i).String())
 	}
-	switch f {
-	case lists:
+	switch {
+	case w.gnutella2:
+		b = w.appendGnutella2Headers(b, i, g)
+	case f == lists:
 		b = w.appendLists(b, i)
-	case ordinary:
+	case f == ordinary:
 		b = append(b, "Pong-Caching: 0.1\r\nBye-Packet: 0.1\r\nGGEP: 0.5\r\nX-Ultrapeer: True\r\nX-Degree: 32\r\n"...)
 		if req.deflate && w.deflates(i) {
 			b = append(b, "Accept-Encoding: deflate\r\nContent-Encoding: deflate\r\n"...)

@@ -22,6 +22,7 @@ type request struct {
 	kind          requestKind
 	deflate, gzip bool // offered in Accept-Encoding
 	packets       bool // offered in Accept
+	gnutella2     bool // likewise
 	chunks        bool // understood, as the request is HTTP/1.1
 }
 
@@ -53,6 +54,7 @@ func parseRequest(head []byte) request {
 			req.deflate = bytes.Contains(value, []byte("deflate"))
 			req.gzip = bytes.Contains(value, []byte("gzip"))
 		case bytes.EqualFold(name, []byte("Accept")):
+			req.gnutella2 = bytes.Contains(value, []byte(gnutella2Type))
 			req.packets = bytes.Contains(value, []byte(packetsType))
 		}
 	}

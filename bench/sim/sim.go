@@ -23,6 +23,9 @@ type Config struct {
 	Nodes   int // from 1 to 16,711,678; ignored with Topology
 	Seed    uint64
 
+	// Gnutella2 makes the network that one: its ultrapeers are hubs, and nodes list their neighbours by datagram.
+	Gnutella2 bool
+
 	// Topology is an optional undirected edge list: two non-negative integers
 	// a line, split by tabs, spaces, commas or semicolons. Comments (# or %),
 	// headings, further columns, repeated edges and self loops are passed over.
@@ -71,6 +74,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("UDP loss %v is not a share; choose from 0 to 1", c.UDPLoss)
 	case c.Churn != 0 && (c.Churn < minChurn || c.Churn > maxChurn):
 		return fmt.Errorf("a median session of %v is out of range; choose from %v to a year", c.Churn, minChurn)
+	case c.Gnutella2 && (c.DualStack > 0 || c.Shareaza || c.Limits != nil):
+		return errors.New("dual-stack servents, Shareaza's refusals and gtk-gnutella's limits are options of Gnutella alone; leave them out")
 	case c.Churn != 0 && c.DualStack > 0:
 		return errors.New("dual-stack servents cannot come and go; choose them or churn")
 	}

@@ -96,10 +96,13 @@ func (s *trueCrawl) visit(at address) node.Result {
 	case f == lists:
 		peers, leaves := w.tiers(i)
 		r.Peers, r.Leaves = s.discover(i, peers), s.discover(i, leaves)
-	case f == ordinary:
+	case f == ordinary && !w.gnutella2:
 		r.Hints = s.discover(i, w.neighbours(i))
 	case g.hints:
 		r.Hints = s.discover(i, w.appendHints(nil, i))
+	}
+	if w.gnutella2 {
+		correctForGnutella2(&r, f)
 	}
 	return r
 }
@@ -134,7 +137,7 @@ func (s *trueCrawl) browse(i id) *node.Share {
 	case node.BrowseRateLimited:
 		result.Code = 429
 	}
-	if sh.outcome != node.ListWhole {
+	if sh.outcome != node.ListWhole && !s.world.gnutella2 {
 		result.PongCount, result.HasPongCount = sh.files, true
 	}
 	s.files = s.files[:0]

@@ -37,6 +37,7 @@ type world struct {
 	ports      ports
 	sixPorts   map[id]uint16 // of the dual-stack servents, on ::1
 	shareaza   bool
+	gnutella2  bool
 
 	ultrapeerBehaviours, leafBehaviours odds[behaviour]
 	agents                              odds[agent]
@@ -62,6 +63,7 @@ func newWorld(cfg Config) (*world, error) {
 		catalogue:  newCatalogue(s),
 		fixedDelay: cfg.Delay,
 		shareaza:   cfg.Shareaza,
+		gnutella2:  cfg.Gnutella2,
 		churn:      cfg.Churn,
 		limits:     cfg.Limits,
 		now:        cmp.Or(cfg.Now, time.Date(2024, time.May, 9, 12, 0, 0, 0, time.UTC)),
@@ -111,13 +113,17 @@ func (w *world) listenersNeeded() int {
 // than chance, so even a small network shows the rare behaviours.
 func (w *world) behaviour(i id) behaviour {
 	step := uint64(w.seed) + uint64(i)*golden
+	behaviours := w.leafBehaviours
+	if i < w.ultrapeers {
+		behaviours = w.ultrapeerBehaviours
+	}
 	switch {
 	case i == bootstrap:
 		return lists
-	case i < w.ultrapeers:
-		return w.ultrapeerBehaviours.pick(step)
+	case w.gnutella2:
+		return onGnutella2(behaviours.pick(step), i < w.ultrapeers)
 	}
-	return w.leafBehaviours.pick(step)
+	return behaviours.pick(step)
 }
 
 func (w *world) role(i id) node.Role {
@@ -128,6 +134,9 @@ func (w *world) role(i id) node.Role {
 }
 
 func (w *world) agent(i id) agent {
+	if w.gnutella2 {
+		return gnutella2Agent(w.behaviour(i))
+	}
 	if w.behaviour(i) >= banned {
 		return gtkGnutella12
 	}

@@ -19,7 +19,7 @@ import (
 // Crawl is what a report tells of. Its sentences are ready to be shown.
 type Crawl struct {
 	*stats.Findings
-	Network   string // "" for Gnutella, the only one whose roles and vendors are known
+	Network   string // "" for Gnutella
 	Simulated bool
 	Origin    []string // when, from where and how
 	Notes     []string
@@ -59,11 +59,23 @@ func textOnly(content page.Legible) page.Section {
 	return page.Section{Content: page.Sentences{}, InText: content}
 }
 
-func (c Crawl) gnutella() bool { return c.Network == "" }
+// Gnutella2 is that network's name in [Crawl.Network].
+const Gnutella2 = "Gnutella2"
+
+// HasRoles reports whether the network is one whose roles and vendors are known.
+func (c Crawl) HasRoles() bool { return c.Network == "" || c.Network == Gnutella2 }
+
+// hub returns the network's word for a node that carries leaves.
+func (c Crawl) hub() string {
+	if c.Network == Gnutella2 {
+		return "hub"
+	}
+	return "ultrapeer"
+}
 
 // member returns the word for one who may have two addresses.
 func (c Crawl) member() string {
-	if c.gnutella() {
+	if c.HasRoles() {
 		return "servent"
 	}
 	return "node"
@@ -78,8 +90,8 @@ func (c Crawl) totals() page.Sentences {
 	if c.Servents < c.Discovered {
 		parts = append(parts, text.Plural(c.Servents, c.member())+" ("+text.Count(c.Discovered-c.Servents)+" with two addresses)")
 	}
-	if c.gnutella() {
-		parts = append(parts, text.Plural(c.Ultrapeers, "ultrapeer"))
+	if c.HasRoles() {
+		parts = append(parts, text.Plural(c.Ultrapeers, c.hub()))
 	}
 	if c.Links != nil {
 		parts = append(parts, text.Plural(*c.Links, "link"))
@@ -105,8 +117,9 @@ func (c Crawl) figures() []page.Figure {
 			Label: "Servents", Value: text.Count(c.Servents), Detail: text.Count(c.Discovered-c.Servents) + " with two addresses",
 		})
 	}
-	if c.gnutella() && c.Ultrapeers > 0 {
-		figures = append(figures, page.Figure{Label: "Ultrapeers", Value: text.Count(c.Ultrapeers), Detail: "and " + leafCount(c.Leaves)})
+	if c.HasRoles() && c.Ultrapeers > 0 {
+		label := strings.ToUpper(c.hub()[:1]) + c.hub()[1:] + "s"
+		figures = append(figures, page.Figure{Label: label, Value: text.Count(c.Ultrapeers), Detail: "and " + leafCount(c.Leaves)})
 	}
 	if t.Links > 0 {
 		paths := page.Figure{Label: "Mean path", Value: fmt.Sprintf("%.2f", t.Paths.Mean), Detail: fmt.Sprint("diameter ", t.Paths.Diameter)}
@@ -135,7 +148,7 @@ func (c Crawl) WriteBrief(w io.Writer) error {
 		vendors = append(vendors, v.Vendor+" "+text.Percent(v.Share))
 	}
 	var last page.Sentences
-	if c.gnutella() && len(vendors) > 0 {
+	if c.HasRoles() && len(vendors) > 0 {
 		last = append(last, "Commonest vendors: "+strings.Join(vendors, ", "))
 	}
 	if f := c.Files; f != nil && f.Nodes > 0 {

@@ -123,7 +123,7 @@ func (c Crawl) lineSection(title string, lines []vendorLine) page.Section {
 
 // serventSections shows what the servents run, and for how long they have.
 func (c Crawl) serventSections() (sections []page.Section) {
-	if !c.gnutella() {
+	if !c.HasRoles() {
 		return nil
 	}
 	sections = append(sections, c.lineSection("Vendors and versions", vendorLines(c.Vendors)))

@@ -20,25 +20,25 @@ func (c Crawl) topologySections() []page.Section {
 		return nil
 	}
 	sections := []page.Section{textOnly(lines(t.Describe("Topology")))}
-	if !c.gnutella() {
+	if !c.HasRoles() {
 		return sections
 	}
-	ultrapeers, leaves := text.Plural(c.Ultrapeers, "ultrapeer"), leafCount(c.Leaves)
+	ultrapeers, leaves := text.Plural(c.Ultrapeers, c.hub()), leafCount(c.Leaves)
 	sections = append(sections,
-		tierSection(t.PeersPerUltrapeer, "Peers per ultrapeer", "peers", ultrapeers),
-		tierSection(t.LeavesPerUltrapeer, "Leaves per ultrapeer", "leaves", ultrapeers),
+		tierSection(t.PeersPerUltrapeer, "Peers per "+c.hub(), "peers", ultrapeers),
+		tierSection(t.LeavesPerUltrapeer, "Leaves per "+c.hub(), "leaves", ultrapeers),
 		tierSection(t.ParentsPerLeaf, "Parents per leaf", "parents", leaves))
 	if t.PeersPerUltrapeer.Nodes+t.ParentsPerLeaf.Nodes > 0 {
-		tiers := textOnly(tierTable(t.PeersPerUltrapeer, t.LeavesPerUltrapeer, t.ParentsPerLeaf))
+		tiers := textOnly(tierTable(c.hub(), t.PeersPerUltrapeer, t.LeavesPerUltrapeer, t.ParentsPerLeaf))
 		tiers.Title = fmt.Sprintf("Tiers: over the %s of %s and %s of %s that sent their lists",
 			text.Count(t.PeersPerUltrapeer.Nodes), ultrapeers, text.Count(t.ParentsPerLeaf.Nodes), leaves)
 		sections = append(sections, tiers)
 	}
 	if t.Core.Nodes > 0 {
-		sections = append(sections, textOnly(lines(t.Core.Describe("Core, the ultrapeers alone")+coreCaveat(t))))
+		sections = append(sections, textOnly(lines(t.Core.Describe("Core, the "+c.hub()+"s alone")+coreCaveat(t))))
 	}
 	if t.Core.Links > 0 {
-		sections = append(sections, coreSection(t), textOnly(lines(t.Core.Robustness.String())))
+		sections = append(sections, coreSection(t, c.hub()), textOnly(lines(t.Core.Robustness.String())))
 	}
 	return sections
 }
@@ -76,7 +76,7 @@ func chart(t stats.Tier, unit string) page.Content {
 	return columns
 }
 
-func coreSection(t *stats.Topology) page.Section {
+func coreSection(t *stats.Topology, hub string) page.Section {
 	c := t.Core
 	random, byDegree := page.Series{Name: "at random"}, page.Series{Name: "most links first"}
 	for _, step := range c.Robustness.Steps {
@@ -88,10 +88,10 @@ func coreSection(t *stats.Topology) page.Section {
 		paths = "about " + paths
 	}
 	return page.Section{
-		Title: "The core as ultrapeers are removed", PageOnly: true,
-		Caption: fmt.Sprintf("The ultrapeers have %s among them, a mean path of %s and a mean clustering of %s. %s",
-			text.Plural(c.Links, "link"), paths, text.Number(c.Clustering), coreCaveat(t)),
-		Base:        "all " + text.Plural(c.Nodes, "ultrapeer"),
+		Title: "The core as " + hub + "s are removed", PageOnly: true,
+		Caption: fmt.Sprintf("The %ss have %s among them, a mean path of %s and a mean clustering of %s. %s",
+			hub, text.Plural(c.Links, "link"), paths, text.Number(c.Clustering), coreCaveat(t)),
+		Base:        "all " + text.Plural(c.Nodes, hub),
 		Approximate: "“at random” is the mean of " + text.Plural(c.Robustness.Trials, "order"),
 		Content:     page.Lines{XLabel: "% removed", YLabel: "% in the largest component", Series: []page.Series{random, byDegree}},
 	}
@@ -115,8 +115,9 @@ func leafCount(n int) string {
 }
 
 // tierTable has a column for each tier, and a row for each power of two that some length falls under.
-func tierTable(tiers ...stats.Tier) page.Table {
-	table := page.Table{Headings: []string{"", ">PEERS PER ULTRAPEER", ">LEAVES PER ULTRAPEER", ">PARENTS PER LEAF"}}
+func tierTable(hub string, tiers ...stats.Tier) page.Table {
+	hub = strings.ToUpper(hub)
+	table := page.Table{Headings: []string{"", ">PEERS PER " + hub, ">LEAVES PER " + hub, ">PARENTS PER LEAF"}}
 	row := func(name string, cell func(stats.Tier) string) {
 		cells := []string{name}
 		for _, t := range tiers {
