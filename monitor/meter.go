@@ -66,6 +66,8 @@ func (r Reading) Trouble() string {
 		return "held up by the disk, or by the reader of the events"
 	case r.Blind:
 		return "in a gap: the network is out of reach, or the nodes are having their rest after a restart"
+	case r.Behind:
+		return "behind: the way out of this host takes fewer checks than are due"
 	}
 	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 	"github.com/netcrawl/netcrawl/monitor/trends"
@@ -36,9 +37,9 @@ type model struct {
 	nodes  map[netip.AddrPort]*sim.Servent
 	limits *sim.Limits
 
-	udpLoss float64      // each way
-	cut     node.Outcome // how connects end during an outage; Queued when there is none
-	silent  bool         // no node tells its start time
+	udpLoss float64       // each way
+	fault   func() effect // on the next packet; nil on a sound path
+	silent  bool          // no node tells its start time
 
 	file    *history.File
 	roster  *roster.Roster
@@ -82,7 +83,8 @@ func (m *model) boot() {
 	m.changes, m.later = nil, map[roster.Time][]func(){}
 	m.roster = roster.New(roster.Config{
 		Every: settings.Every, Probe: settings.Probe, Timeout: 30 * time.Second, Full: true,
-		Allows: func(netip.Addr) bool { return true }, Network: m, Record: func(c roster.Change) { m.changes = append(m.changes, c) },
+		Allows: func(netip.Addr) bool { return true }, Voice: new(engine.Settings).Voice,
+		Network: m, Record: func(c roster.Change) { m.changes = append(m.changes, c) },
 	}, past, m.now)
 }
 
@@ -124,13 +126,27 @@ func (m *model) stall(d time.Duration) {
 }
 
 func (m *model) outage(d time.Duration, outcome node.Outcome) {
-	m.cut = outcome
-	m.run(d)
-	m.cut = node.Queued
+	m.suffer(d, func() effect { return effect{outcome: outcome} })
 }
 
-func (m *model) reaches(addr netip.AddrPort) bool {
-	return m.cut == node.Queued && m.nodes[addr].UpAt(m.now.UTC())
+// effect is what the path does to a new flow. The zero value lets it pass.
+type effect struct {
+	outcome node.Outcome // of a connect, whatever the node does; a datagram is lost
+	delay   time.Duration
+}
+
+func (m *model) suffer(d time.Duration, fault func() effect) {
+	m.fault = fault
+	m.run(d)
+	m.fault = nil
+}
+
+// send returns what becomes of a new flow, and whether it reaches a live node.
+func (m *model) send(addr netip.AddrPort) (e effect, reaches bool) {
+	if m.fault != nil {
+		e = m.fault()
+	}
+	return e, e.outcome == node.Queued && m.nodes[addr].UpAt(m.now.UTC())
 }
 
 func (m *model) allows(addr netip.AddrPort, q sim.Query) bool {
@@ -139,22 +155,24 @@ func (m *model) allows(addr netip.AddrPort, q sim.Query) bool {
 
 // Ping is ignored by one node in five.
 func (m *model) Ping(addr netip.AddrPort) bool {
-	arrives := m.reaches(addr) && addr.Addr().As4()[3]%5 != 0 && m.rng.Float64() >= m.udpLoss
+	e, reaches := m.send(addr)
+	arrives := reaches && e.delay < 2*pongLife && addr.Addr().As4()[3]%5 != 0 && m.rng.Float64() >= m.udpLoss
 	if arrives && m.allows(addr, sim.Ping) && m.rng.Float64() >= m.udpLoss {
-		m.after(modelTick, func() { m.roster.Ponged(m.now, addr) })
+		m.after(modelTick+e.delay, func() { m.roster.Ponged(m.now, addr) })
 	}
 	return true
 }
 
 func (m *model) Connect(d roster.Dial) bool {
 	outcome, wait := node.ConnectTimeout, d.Timeout
-	switch {
-	case m.reaches(d.Addr):
-		outcome, wait = node.Closed, modelTick
-	case m.cut > node.ConnectTimeout, m.cut == node.LocalLimit:
-		outcome, wait = m.cut, modelTick
-	case m.cut == node.Queued && d.Addr.Addr().As4()[3]%3 == 0:
-		outcome, wait = node.Refused, modelTick
+	switch e, reaches := m.send(d.Addr); {
+	case e.outcome == node.ConnectTimeout, e.delay >= d.Timeout:
+	case e.outcome != node.Queued:
+		outcome, wait = e.outcome, modelTick
+	case reaches:
+		outcome, wait = node.Closed, modelTick+e.delay
+	case d.Addr.Addr().As4()[3]%3 == 0:
+		outcome, wait = node.Refused, modelTick+e.delay
 	}
 	m.after(wait, func() { m.roster.Dialled(m.now, d, outcome) })
 	return true
@@ -167,7 +185,7 @@ func (m *model) crawl(round roster.Round) {
 	must(m.t, err)
 	for _, addr := range m.addrs {
 		m.after(time.Duration(1+m.rng.IntN(modelCrawl-1))*modelTick, func() {
-			if !m.reaches(addr) {
+			if _, reaches := m.send(addr); !reaches {
 				return
 			}
 			round.Connected++
@@ -205,6 +223,7 @@ type findings struct {
 		}
 	}
 	Rounds []struct {
+		Result   roster.Result
 		Answered int
 		Files    *int
 	}

@@ -116,7 +116,7 @@ func (m *monitor) begin() error {
 	m.everAnswered = m.everAnswered || len(past.Nodes) > 0
 	m.roster = roster.New(roster.Config{
 		Every: m.Every, Probe: m.Probe, Timeout: settings.ConnectWait(), Full: c.Report.Full,
-		MaxNodes: max(cmp.Or(c.MaxNodes, crawl.DefaultMaxNodes), 0), Allows: c.Policy.Allows, Network: m.prober,
+		MaxNodes: max(cmp.Or(c.MaxNodes, crawl.DefaultMaxNodes), 0), Allows: c.Policy.Allows, Voice: settings.Voice, Network: m.prober,
 		Record: func(change roster.Change) { m.changes = append(m.changes, change) },
 	}, past, now)
 	m.prober.roster, m.seedsAged = m.roster, past.Seen != 0

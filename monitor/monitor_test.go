@@ -24,6 +24,7 @@ import (
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/monitor/trends"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -166,6 +167,20 @@ func TestCrawlsGoOnAfterTheBootstrapNodeHasLeft(t *testing.T) {
 	}
 	f.Nodes = f.Nodes[1:]
 	f.expectOneSessionEach(t, 20)
+}
+
+func TestACrawlEndsWhenTheNextIsDueAndSaysSo(t *testing.T) {
+	t.Parallel()
+	network := serveNetwork(t, sim.Config{Nodes: 200, Seed: 1})
+	path, config := filepath.Join(t.TempDir(), "slow.db"), quick(network.Bootstrap())
+	var log, text strings.Builder
+	config.Crawl.Rate, config.Crawl.Timeout, config.Crawl.Log = 10, time.Second, zerolog.New(zerolog.SyncWriter(&log))
+	must(t, watchUntil(t, path, config, func(r Reading) bool { return r.Rounds > 0 }))
+	must(t, trends.Write(&text, path, trends.Options{}))
+	first := readReport(t, path).Rounds[0]
+	if first.Result != roster.Overdue || !strings.Contains(log.String(), "cut short") || !strings.Contains(text.String(), "Time ran out for 1 crawl") {
+		t.Errorf("the round is %+v, the log %s and the report %s", first, &log, &text)
+	}
 }
 
 func TestANewLiveSinceIsARestart(t *testing.T) {

@@ -15,6 +15,9 @@ import (
 	"github.com/netcrawl/netcrawl/report"
 )
 
+// shortestCrawl is how many timeouts a crawl may take, however soon the next is due.
+const shortestCrawl = 3
+
 // news is what the loop is told: some sightings, a crawl's end, or a narrower policy.
 type news struct {
 	sightings []roster.Sighting
@@ -41,6 +44,7 @@ func (m *monitor) crawl(ctx context.Context, round roster.Round, start outset) {
 	config.Seeds = m.seeds(ctx, config.Policy, start)
 	config.Report = report.Options{Full: round.Full, Summary: true, Reword: config.Report.Reword}
 	config.SkipPings = true // the checks use up each node's allowance
+	config.Time = max(m.Every, shortestCrawl*config.Timeout)
 	config.Store = r
 	record, err := crawl.Run(ctx, config)
 	r.round.Result = resultOf(record, err)
@@ -63,6 +67,8 @@ func resultOf(record *report.Crawl, err error) roster.Result {
 	switch {
 	case errors.Is(err, crawl.ErrOutage):
 		return roster.Cut
+	case record != nil && record.Run.Ending == report.TimeLimit:
+		return roster.Overdue
 	case record == nil, record.Run.Ending != report.Finished:
 		return roster.Interrupted
 	case record.Run.Limit == node.LimitMaxNodes:

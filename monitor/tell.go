@@ -31,14 +31,18 @@ func (m *monitor) log(change roster.Change) {
 		if c.Result != roster.Interrupted && (c.Result != roster.Finished || c.Answered == 0) {
 			event = log.Warn()
 		}
-		event.Str("result", string(c.Result)).Msgf("a crawl took %v: %s discovered, %s answered",
-			c.Ended.Sub(c.Started).Round(100*time.Millisecond), text.Count(c.Discovered), text.Count(c.Answered))
+		took := "took"
+		if c.Result == roster.Overdue {
+			took = "was cut short, since the next is due, after"
+		}
+		event.Str("result", string(c.Result)).Msgf("a crawl %s %v: %s discovered, %s answered",
+			took, c.Ended.Sub(c.Started).Round(100*time.Millisecond), text.Count(c.Discovered), text.Count(c.Answered))
 	case roster.Gap:
 		switch {
 		case c.End != 0:
 			log.Warn().Str("cause", string(c.Cause)).Msgf("a gap of %v has ended; it counts for no node", c.End.Sub(c.Start).Round(100*time.Millisecond))
 		case c.Cause == roster.CutOff:
-			log.Warn().Msgf("a gap: no node of %s can be reached, and none is blamed", c.Zone)
+			log.Warn().Msgf("a gap: the way to %s is failing, and no node is blamed", c.Zone)
 		}
 	}
 }

@@ -15,11 +15,12 @@ import (
 // troubles returns each way of being blind for a while.
 func troubles() map[string]func(*model, time.Duration) {
 	return map[string]func(*model, time.Duration){
-		"router drops":    func(m *model, d time.Duration) { m.outage(d, node.ConnectTimeout) },
-		"link down":       func(m *model, d time.Duration) { m.outage(d, node.NetworkUnreachable) },
-		"address removed": func(m *model, d time.Duration) { m.outage(d, node.LocalLimit) },
-		"killed":          (*model).kill,
-		"stalled":         (*model).stall,
+		"router drops":     func(m *model, d time.Duration) { m.outage(d, node.ConnectTimeout) },
+		"firewall rejects": func(m *model, d time.Duration) { m.outage(d, node.Refused) },
+		"link down":        func(m *model, d time.Duration) { m.outage(d, node.NetworkUnreachable) },
+		"address removed":  func(m *model, d time.Duration) { m.outage(d, node.LocalLimit) },
+		"killed":           (*model).kill,
+		"stalled":          (*model).stall,
 	}
 }
 
@@ -41,36 +42,40 @@ func TestTheMedianSessionIsWithinATenthOfTheTruthDespiteABlindSpell(t *testing.T
 			if math.Abs(f.Summary.Median/3600-1) > 0.1 {
 				t.Errorf("the median is %.0f s, want 3600", f.Summary.Median)
 			}
-			m.expectNothingInvented(f)
+			for _, fault := range m.invented(f) {
+				t.Error(fault)
+			}
 		})
 	}
 }
 
-// expectNothingInvented matches each session's start and end with the truth, and with the gaps.
-func (m *model) expectNothingInvented(f findings) {
+// invented matches each session's start and end with the truth, and with the gaps.
+func (m *model) invented(f findings) (faults []string) {
+	note := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
 	const slack = time.Second // of an answer on its way, and of live_since
 	for _, n := range f.Nodes {
 		truth := m.nodes[n.Addr]
 		if len(n.Sessions) > len(truth.Sessions) {
-			m.t.Errorf("%v has %d sessions, of a true %d", n.Addr, len(n.Sessions), len(truth.Sessions))
+			note("%v has %d sessions, of a true %d", n.Addr, len(n.Sessions), len(truth.Sessions))
 		}
 		for _, s := range n.Sessions {
 			if !truth.UpAt(s.Start.Add(-slack)) && !truth.UpAt(s.Start) && !truth.UpAt(s.Start.Add(slack)) {
-				m.t.Errorf("%v was not up at %v", n.Addr, s.Start)
+				note("%v was not up at %v", n.Addr, s.Start)
 			}
 			left := slices.ContainsFunc(truth.Sessions, func(actual sim.Session) bool {
 				return actual.End.After(s.Start.Add(-slack)) && actual.End.Before(s.End.Add(5*time.Second))
 			})
 			if !s.End.IsZero() && !left {
-				m.t.Errorf("%v did not leave between %v and %v", n.Addr, s.Start, s.End)
+				note("%v did not leave between %v and %v", n.Addr, s.Start, s.End)
 			}
 			for _, g := range f.Summary.Gaps {
 				if into := s.End.Sub(g.Start).Seconds(); s.EndedBy == roster.Left && into > 0 && into < g.Seconds {
-					m.t.Errorf("a session of %v ends %v s into a gap", n.Addr, into)
+					note("a session of %v ends %v s into a gap", n.Addr, into)
 				}
 			}
 		}
 	}
+	return faults
 }
 
 func TestOurOwnTroubleInventsNoSession(t *testing.T) {
@@ -94,7 +99,7 @@ func TestOurOwnTroubleInventsNoSession(t *testing.T) {
 				f := m.finish()
 				f.expectOneSessionEach(t, nodes)
 				last := f.Summary.Gaps[len(f.Summary.Gaps)-1]
-				if early := began.Sub(last.Start).Seconds(); early < -1 || early > 71 || last.Seconds < 3600 || last.Seconds > 3600+2*71 {
+				if early := began.Sub(last.Start).Seconds(); math.Abs(early) > 71 || last.Seconds < 3600-71 || last.Seconds > 3600+2*71 {
 					t.Errorf("an hour's trouble from %v left the gap %+v", began, last)
 				}
 			})

@@ -34,12 +34,11 @@ const (
 	lastTries     = 64
 	troubleVoices = 4
 	veryLastTries = 16
-	near          = 5 * time.Second
 	// After maxRechecks, a failure stands as one that could not be audited.
 	maxRechecks = 6
-	// What a try has confirmed waits for depth more tries, or for ripening, in case those cast doubt.
-	depth    = 2 * lastTries
-	ripening = 5 * time.Second
+	// What a try has confirmed waits for depth more tries, or for the audit's Window, in case those cast doubt.
+	depth         = 2 * lastTries
+	defaultWindow = 5 * time.Second
 	// stale, and the time that answers take, is the age at which a proof is too old for a second try.
 	stale = 2 * time.Second
 )
@@ -63,8 +62,12 @@ type Case[T any] struct {
 	stage       stage
 	sampled     bool // picked by chance, and not for its neighbour
 	rechecks    int
+	notBefore   time.Time // of its next try
 	confirmedAt time.Time // or zero, for one that cannot be audited
 }
+
+// Confirmed reports, of a case that stands, whether its own second try bore it out.
+func (c *Case[T]) Confirmed() bool { return !c.confirmedAt.IsZero() }
 
 type stage uint8
 
@@ -88,6 +91,12 @@ type line[T any] struct {
 
 // Audit holds failures until they can be believed. It belongs to one goroutine.
 type Audit[T any] struct {
+	// Window is how near in time failures must be to bear on each other, and so how long
+	// one waits after its second try. The fewer tries there are in a second, the longer it should be.
+	Window time.Duration
+	// Tries is how often a failure must recur, ever later, before it stands. It is 1 at first.
+	Tries int
+
 	path   *Path
 	widest int
 	judge  func(*Case[T], Verdict)
@@ -102,10 +111,10 @@ type Audit[T any] struct {
 	unaudited int // those that stand because no node had answered
 }
 
-// New returns an audit that gives its verdicts to judge, which may not call it. With
-// all set, every failure is tried again, and not just a sample.
+// New returns an audit that gives its verdicts to judge, which may call only Withdraw.
+// With all set, every failure is tried again, and not just a sample.
 func New[T any](path *Path, all bool, judge func(*Case[T], Verdict), now time.Time) *Audit[T] {
-	a := &Audit[T]{path: path, widest: widestGap, judge: judge, dice: rand.New(rand.NewPCG(uint64(now.UnixNano()), 0))}
+	a := &Audit[T]{Window: defaultWindow, Tries: 1, path: path, widest: widestGap, judge: judge, dice: rand.New(rand.NewPCG(uint64(now.UnixNano()), 0))}
 	if all {
 		a.widest = 1
 	}
@@ -220,7 +229,7 @@ func (a *Audit[T]) examine(l *line[T], w *way, now time.Time, patience time.Dura
 				moved = append(moved, c)
 			}
 		case c.stage != picked:
-		case c.rechecks > 0 && now.Sub(c.confirmedAt) < time.Second<<c.rechecks:
+		case now.Before(c.notBefore):
 		case !w.known: // there is nothing to check the path with, unless a node yet answers
 			if now.Sub(c.To) >= patience {
 				c.stage = confirmed
@@ -252,7 +261,7 @@ func (a *Audit[T]) release(l *line[T], now time.Time, last bool) {
 	}
 	for tries := 0; end > 0; end-- {
 		if c := l.cases[end-1]; c.stage == confirmed {
-			if last || tries == depth || now.Sub(c.confirmedAt) >= ripening {
+			if last || tries == depth || now.Sub(c.confirmedAt) >= a.Window {
 				break
 			}
 			tries++
@@ -291,8 +300,13 @@ func (a *Audit[T]) Rechecked(c *Case[T], outcome node.Outcome, now time.Time) (o
 	l.tries++
 	l.overturned[l.tries%lastTries] = Failure{}
 	c.stage, c.confirmedAt = confirmed, now
+	step := a.Window / 5 // with a random part, or trouble that keeps a beat would spoil each try
+	c.notBefore = now.Add(step<<c.rechecks + time.Duration(a.dice.Float64()*float64(step)))
 	tooHurried := timedOut(outcome) && c.Outcome.Connected() == outcome.Connected() && c.To.Sub(c.From) > c.Hurry/2
 	if Agree(c.Outcome, outcome) || tooHurried {
+		if c.rechecks < a.Tries {
+			c.stage = picked
+		}
 		return false
 	}
 	if !IsFailure(outcome) || outcome.Connected() && !c.Outcome.Connected() { // a dead node may fail one way and then another
@@ -333,7 +347,7 @@ func (a *Audit[T]) answered(l *line[T], tries int, t time.Time) (count int, when
 	when = Span{t, t}
 	for back := range min(tries, l.tries) {
 		f := l.overturned[(l.tries-back)%lastTries]
-		if f.Addr.IsValid() && f.struck().Sub(t).Abs() < near && !slices.Contains(voices, a.path.voice(f.Addr)) {
+		if f.Addr.IsValid() && f.struck().Sub(t).Abs() < a.Window && !slices.Contains(voices, a.path.voice(f.Addr)) {
 			voices = append(voices, a.path.voice(f.Addr))
 			when = Span{earlier(when.From, f.struck()), later(when.To, f.struck())}
 		}
@@ -344,7 +358,7 @@ func (a *Audit[T]) answered(l *line[T], tries int, t time.Time) (count int, when
 // weigh takes an overturned case as evidence against the path.
 func (a *Audit[T]) weigh(l *line[T], c *Case[T], now time.Time) {
 	if voices, when := a.answered(l, lastTries, c.struck()); voices >= doubtVoices {
-		l.doubt(Span{when.From.Add(-near), when.To.Add(near)})
+		l.doubt(Span{when.From.Add(-a.Window), when.To.Add(a.Window)})
 	}
 	a.path.lock(now)
 	defer a.path.mu.Unlock()

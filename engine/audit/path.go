@@ -27,7 +27,8 @@ const (
 // Path is what is known of the way from this host to the nodes: whether it is proven,
 // when it was not, and how fast it may be used. It is safe for concurrent use.
 type Path struct {
-	timeout time.Duration
+	timeout time.Duration // 0 if silence alone is not looked into
+	pace    pace
 	voice   func(netip.AddrPort) netip.AddrPort
 
 	mu       sync.Mutex
@@ -40,7 +41,20 @@ type Path struct {
 // NewPath returns a path that knows no node yet. The shorter a visit's timeout, the sooner
 // silence is looked into. Addresses for which voice gives the same count as one in any evidence.
 func NewPath(timeout time.Duration, voice func(netip.AddrPort) netip.AddrPort, now time.Time) *Path {
-	return &Path{timeout: timeout, voice: voice, lastSeen: now, wokeAt: now}
+	return &Path{timeout: timeout, pace: pace{quickRounds, controlWait, 20 * time.Millisecond}, voice: voice, lastSeen: now, wokeAt: now}
+}
+
+// NewPatientPath returns a path for an owner that is in no hurry. Only a failure has it
+// checked, and it takes all the witnesses, failing for about so long, to make an outage.
+func NewPatientPath(wait time.Duration, voice func(netip.AddrPort) netip.AddrPort, now time.Time) *Path {
+	return &Path{pace: pace{fullRounds, max(wait, controlWait), time.Second / 2}, voice: voice, lastSeen: now, wokeAt: now}
+}
+
+// WokeAt returns when the last stall ended, or else when the path was made.
+func (p *Path) WokeAt(now time.Time) time.Time {
+	p.lock(now)
+	defer p.mu.Unlock()
+	return p.wokeAt
 }
 
 // lock is also the process's pulse: whoever runs first after a stall notices it.
@@ -92,6 +106,19 @@ func (p *Path) Vouch(addr netip.AddrPort, now time.Time) {
 	w.roundTrip.Duration = cmp.Or(w.roundTrip.Duration, longestRoundTrip/3)
 }
 
+// Narrow drops the witnesses that may no longer be dialled.
+func (p *Path) Narrow(allows func(netip.Addr) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for z := range p.ways {
+		w := &p.ways[z]
+		w.witnesses.list = slices.DeleteFunc(w.witnesses.list, func(known witness) bool { return !allows(known.addr.Addr()) })
+		if !w.down() {
+			w.doubts = [controls]doubt{}
+		}
+	}
+}
+
 // Knows reports whether any node in addr's zone is known to have answered.
 func (p *Path) Knows(addr netip.AddrPort) bool {
 	p.mu.Lock()
@@ -107,7 +134,7 @@ func (p *Path) Admit(z Zone, now time.Time) (retry time.Time, _ node.Limit) {
 	w := p.to(z)
 	switch {
 	case !w.down():
-		retry = w.throttle.admit(now)
+		retry = w.throttle.admit(now, p.pace.burst)
 	case now.Before(w.outage.nextTrial):
 		return now.Add(fresh / 5), node.LimitOutage
 	default:
@@ -157,9 +184,19 @@ func (p *Path) Passed(addr netip.AddrPort, dialled, now time.Time) {
 	p.lock(now)
 	defer p.mu.Unlock()
 	w := &p.ways[ZoneOf(addr)]
-	w.witnesses.passed(addr)
+	if hadFailed := w.witnesses.ended(addr, true); hadFailed && !w.down() {
+		return
+	}
 	w.prove(connect, dialled, now)
 	w.doubts[connect].next = now.Add(controlRest)
+}
+
+// Missed notes that a witness failed a control. It must then pass two in a row, since
+// a path that lets only a few through would otherwise be proven by luck.
+func (p *Path) Missed(addr netip.AddrPort) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ways[ZoneOf(addr)].witnesses.ended(addr, false)
 }
 
 // Controls notices outages, and returns the witnesses to connect to now, with nothing
@@ -169,10 +206,10 @@ func (p *Path) Controls(now time.Time) (addrs []netip.AddrPort) {
 	defer p.mu.Unlock()
 	for z := range p.ways {
 		w := &p.ways[z]
-		if w.accepts && p.isTooQuiet(w, now) {
+		if w.accepts && p.timeout > 0 && p.isTooQuiet(w, now) {
 			w.want(connect, now, now)
 		}
-		addrs = w.controls(addrs, connect, p.wokeAt, now)
+		addrs = w.controls(addrs, connect, p.pace, p.wokeAt, now)
 	}
 	return addrs
 }
@@ -186,7 +223,7 @@ func (p *Path) Greetings(now time.Time, idle bool) (addrs []netip.AddrPort) {
 		w := &p.ways[z]
 		overdue := len(w.run) == longRun && now.Sub(w.runSpan.To) > 2*w.answerTime.Duration
 		if idle || overdue || !w.accepts || w.doubts[greeting].round > 0 {
-			addrs = w.controls(addrs, greeting, p.wokeAt, now)
+			addrs = w.controls(addrs, greeting, p.pace, p.wokeAt, now)
 		}
 	}
 	return addrs
@@ -238,6 +275,22 @@ func (p *Path) Down(z Zone) (down, alone bool) {
 		alone = alone || !p.ways[other].down() && p.ways[other].provedAt.After(w.outage.noticed)
 	}
 	return w.down(), alone
+}
+
+// Trouble returns the time from the first to the last of z's own trouble that ended
+// after since, or lasts. It is zero if there was none.
+func (p *Path) Trouble(z Zone, since, now time.Time) Span {
+	p.lock(now)
+	defer p.mu.Unlock()
+	w := &p.ways[z]
+	var s Span
+	if past := w.troubles.since(since); len(past) > 0 {
+		s = Span{past[0].From, past[len(past)-1].To}
+	}
+	if w.down() {
+		s = Span{cmp.Or(s.From, w.outage.from), now}
+	}
+	return s
 }
 
 // Findings is what has happened to a path.

@@ -54,8 +54,7 @@ func (t *throttle) troubled(s Span, now time.Time) {
 	t.troubledAt = now
 }
 
-// admit allows a burst of 20 ms, so that a timer that fires late still keeps up the rate.
-func (t *throttle) admit(now time.Time) (retry time.Time) {
+func (t *throttle) admit(now time.Time, burst time.Duration) (retry time.Time) {
 	if t.rate == 0 {
 		return time.Time{}
 	}
@@ -70,6 +69,6 @@ func (t *throttle) admit(now time.Time) (retry time.Time) {
 		t.binding = true
 		return t.next
 	}
-	t.next = later(t.next, now.Add(-20*time.Millisecond)).Add(time.Duration(float64(time.Second) / t.rate))
+	t.next = later(t.next, now.Add(-burst)).Add(time.Duration(float64(time.Second) / t.rate))
 	return time.Time{}
 }

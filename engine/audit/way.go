@@ -9,11 +9,15 @@ import (
 
 const (
 	// Controls go in rounds, each twice the last, so that it takes more than churn to fail them all.
-	rounds = 4
+	// The full rounds reach every witness.
+	quickRounds = 4
+	fullRounds  = 7
 	// controlWait, and three round trips, is how long connects may fail before that is an outage.
 	controlWait = 750 * time.Millisecond
 	// controlRest follows a control that passed, and each control in an outage.
+	// In a long one it grows, up to longestRest.
 	controlRest = 400 * time.Millisecond
+	longestRest = 30 * time.Second
 	// While answers are no older than answersFlow, a control waits up to blur for one of them to do instead.
 	answersFlow = 100 * time.Millisecond
 	// Once shortRun voices in a row have accepted and given no valid answer, an accept proves nothing.
@@ -31,6 +35,15 @@ const (
 
 	controls
 )
+
+// pace is how much of a hurry a path's owner is in.
+type pace struct {
+	// So many rounds of controls must fail, for so long, to make an outage.
+	rounds int
+	wait   time.Duration
+	// The throttle saves up dials for so long, so that an owner who asks late still keeps up the rate.
+	burst time.Duration
+}
 
 // way is what is known of the path to one zone.
 type way struct {
@@ -134,7 +147,7 @@ func (w *way) wronged(voice netip.AddrPort, s Span) {
 
 // controls appends the witnesses to check the path with, if that is due. When
 // all rounds have failed, an outage begins, no earlier than the given time.
-func (w *way) controls(addrs []netip.AddrPort, by control, earliest, now time.Time) []netip.AddrPort {
+func (w *way) controls(addrs []netip.AddrPort, by control, pace pace, earliest, now time.Time) []netip.AddrPort {
 	d := &w.doubts[by]
 	if !w.down() && !d.ends.IsZero() && now.After(d.ends) {
 		from := later(earliest, later(w.provedAt, w.unproved))
@@ -148,7 +161,7 @@ func (w *way) controls(addrs []netip.AddrPort, by control, earliest, now time.Ti
 		return addrs // or those that have left would fail every round
 	}
 	count := 1
-	if d.round < rounds {
+	if d.round < pace.rounds {
 		count <<= d.round
 	}
 	for i := range count {
@@ -156,18 +169,19 @@ func (w *way) controls(addrs []netip.AddrPort, by control, earliest, now time.Ti
 		if next == nil {
 			break
 		}
-		wait := controlWait + 3*w.roundTrip.Duration
+		steps := time.Duration(pace.rounds + 1)
+		wait := pace.wait + 3*w.roundTrip.Duration
 		if by == greeting {
-			wait = (rounds + 1) * (controlRest + next.took)
+			wait = steps * (controlRest + next.took)
 		}
 		if i == 0 {
 			d.round++
-			d.next, d.ends = now.Add(wait/(rounds+1)), cmp.Or(d.ends, now.Add(wait))
+			d.next, d.ends = now.Add(wait/steps), cmp.Or(d.ends, now.Add(wait))
 		}
 		addrs = append(addrs, next.addr)
 	}
 	if w.down() {
-		d.next = later(d.next, now.Add(controlRest))
+		d.next = later(d.next, now.Add(min(max(controlRest, now.Sub(w.outage.noticed)/256), longestRest)))
 	}
 	return addrs
 }

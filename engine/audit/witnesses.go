@@ -32,6 +32,7 @@ type witness struct {
 	addr, voice     netip.AddrPort
 	took            time.Duration // to answer
 	misses          int           // controls since it last passed one
+	failed          bool          // its last control, as far as we were told
 	rested, greeted time.Time     // from when it may be connected to, and greeted
 }
 
@@ -110,9 +111,16 @@ func (w *Witnesses) take(now time.Time, toGreet bool) (best *witness) {
 	return best
 }
 
-// passed notes that addr is still there.
-func (w *Witnesses) passed(addr netip.AddrPort) {
-	if i := slices.IndexFunc(w.list, func(known witness) bool { return known.addr == addr }); i >= 0 {
-		w.list[i].misses = 0
+// ended notes how a control with addr ended, and reports whether the one before had failed.
+func (w *Witnesses) ended(addr netip.AddrPort, passed bool) (hadFailed bool) {
+	i := slices.IndexFunc(w.list, func(known witness) bool { return known.addr == addr })
+	if i < 0 {
+		return false
 	}
+	known := &w.list[i]
+	hadFailed, known.failed = known.failed, !passed
+	if passed {
+		known.misses = 0
+	}
+	return hadFailed
 }

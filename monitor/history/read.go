@@ -28,6 +28,7 @@ type Run struct {
 	Started, Seen roster.Time
 	Version       string
 	Settings      Settings
+	Stated        map[string]json.RawMessage // the settings as stored: a key that is missing is unknown
 }
 
 // Node is a node that answered, with its sessions and agents in order.
@@ -106,9 +107,12 @@ func readRuns(tx *sql.Tx) (runs []Run, err error) {
 		if err := rows.Scan(&run.Started, &run.Seen, &run.Version, &settings); err != nil {
 			return err
 		}
-		err := json.Unmarshal(settings, &run.Settings)
+		err := errors.Join(json.Unmarshal(settings, &run.Settings), json.Unmarshal(settings, &run.Stated))
 		for i, start := range run.Settings.Bootstrap { // a file may hold a cache's token
 			run.Settings.Bootstrap[i] = text.WithoutUserinfo(start)
+		}
+		if len(run.Settings.Bootstrap) > 0 {
+			run.Stated["bootstrap"], _ = json.Marshal(run.Settings.Bootstrap) // strings cannot fail
 		}
 		runs = append(runs, run)
 		return err

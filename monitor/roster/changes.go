@@ -76,7 +76,7 @@ type Ending string
 
 // The endings.
 const (
-	Left      Ending = "left"      // a ping and a connect both failed
+	Left      Ending = "left"      // a ping failed, and so did a connect, each time that it was tried
 	Restarted Ending = "restarted" // its live_since changed
 	Excluded  Ending = "excluded"  // the address policy now forbids checks, so its true end is unknown
 )
@@ -121,6 +121,7 @@ type Result string
 const (
 	Finished    Result = "finished"
 	Capped      Result = "max_nodes"
+	Overdue     Result = "time_limit" // the next was due
 	Cut         Result = "outage"
 	Interrupted Result = "interrupted"
 	Unfinished  Result = "unfinished" // it is under way, or was killed

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -24,33 +25,30 @@ type Dial struct {
 	Witness bool // it tests the path, not the node, and should not wait behind others
 }
 
-// stage is where a member is in its check. Any answer takes it back to resting.
+// stage is where a member is in its check. An answer takes it back to resting.
 //
-//	resting ─> pinged ─> queued ─> dialling ─> suspect ─> pausing ─> queued ...
-//
-// A refusal ends the session at once. Silence, or an error from a router, must
-// come twice, and each time be followed by an answer from another node.
+//	resting ─> unpinged ─> pinged ─> queued ─> dialling ─> audited ─> queued ...
 type stage uint8
 
 const (
 	resting  stage = iota // until the next check
+	unpinged              // until a datagram may be sent
 	pinged                // until the wait for a pong is over
-	queued                // until there is a socket
-	dialling              // until the connect ends
-	suspect               // until the path is proven
-	pausing               // until the second connect
+	queued                // until a connect may be made
+	dialling              // until that ends
+	audited               // until a verdict on its failure
 )
 
 // check is a member's schedule, and the state of its latest check.
 type check struct {
 	due     Time // when it was to begin
 	began   Time // with its ping
-	dialled Time // of the latest connect, also as a witness
-	failed  Time // when a connect of this check last failed; none before that
+	dialled Time
 	wake    Time
-	place   int32 // in the agenda
+	retry   *audit.Case[*member] // if the connect is a second try
+	place   int32                // in the agenda
 	stage   stage
-	retried bool
+	accepts bool // it is down, but something there accepted its latest connect
 }
 
 func (r *Roster) schedule(m *member, due Time) {
@@ -64,6 +62,7 @@ func (r *Roster) backoff(m *member) time.Duration { return max(r.config.Probe, r
 
 // rest ends the member's check.
 func (r *Roster) rest(m *member) {
+	r.withdraw(m)
 	switch {
 	case m.up:
 		r.schedule(m, m.due.Add(r.config.Probe))
@@ -74,55 +73,86 @@ func (r *Roster) rest(m *member) {
 	}
 }
 
-// act moves on a member whose time has come. It reports false if the network has no room.
-func (r *Roster) act(m *member) bool {
-	p := r.pathTo(m)
-	switch {
-	case m.stage == resting:
-		if !r.config.Network.Ping(m.addr) {
-			return false
-		}
-		m.stage, m.began, m.failed, m.retried = pinged, r.now, 0, false
-		r.wakeAt(m, r.now.Add(r.timing.pongWait))
-	case p.down(): // a connect would only time out. But the witnesses may be what has gone.
-		p.addWitness(m)
-		r.rest(m)
-	case m.up:
-		r.unschedule(m)
-		m.stage = queued
-		r.urgent = append(r.urgent, m)
-	default:
-		r.unschedule(m)
-		m.stage = queued
-		r.idle = append(r.idle, m)
+// withdraw gives up the member's second try, if one is owed.
+func (r *Roster) withdraw(m *member) {
+	if m.retry != nil {
+		r.audit.Withdraw(m.retry)
+		m.retry = nil
 	}
-	return true
 }
 
-// dial connects to as many of the queue as there is room for, and returns the rest.
-func (r *Roster) dial(queue []*member) []*member {
+// enqueue moves on a member whose wait is over.
+func (r *Roster) enqueue(m *member) {
+	switch z := r.zoneOf(m.addr); {
+	case m.stage == resting:
+		m.stage, z.unpinged = unpinged, append(z.unpinged, m)
+	case m.retry != nil:
+		m.stage, z.retries = queued, append(z.retries, m)
+	case m.up:
+		m.stage, z.urgent = queued, append(z.urgent, m)
+	default:
+		m.stage, z.idle = queued, append(z.idle, m)
+	}
+}
+
+// serve sends to as many of the queue as the path and the network have room for, and returns the rest.
+func (r *Roster) serve(queue []*member, waiting stage, send func(*member) bool) []*member {
 	for ; len(queue) > 0; queue = queue[1:] {
 		m := queue[0]
-		if m.stage != queued { // its pong came late
+		if m.stage != waiting { // its answer came late
 			continue
 		}
-		if !r.config.Network.Connect(Dial{Addr: m.addr, At: r.now, Timeout: r.timing.connectWait}) {
+		switch retry, limit := r.path.Admit(audit.ZoneOf(m.addr), r.now.UTC()); {
+		case !retry.IsZero() && limit == node.LimitOutage:
+			r.skip(m)
+		case !retry.IsZero(), !send(m):
 			return queue
-		}
-		m.stage, m.dialled = dialling, r.now
-		if m.up {
-			r.pathTo(m).want(r.now)
 		}
 	}
 	return nil
+}
+
+// skip leaves out a check in an outage, so that the checks are still spread after it.
+func (r *Roster) skip(m *member) {
+	if m.up { // in case it is only the witnesses that have gone
+		r.path.Vouch(m.addr, r.now.UTC())
+	}
+	if m.stage == unpinged {
+		m.began = r.now
+	}
+	r.rest(m)
+}
+
+func (r *Roster) ping(m *member) bool {
+	if !r.config.Network.Ping(m.addr) {
+		return false
+	}
+	m.stage, m.began = pinged, r.now
+	r.wakeAt(m, r.now.Add(r.timing.pongWait))
+	return true
+}
+
+func (r *Roster) connect(m *member) bool {
+	if !r.config.Network.Connect(Dial{Addr: m.addr, At: r.now, Timeout: r.timing.connectWait}) {
+		return false
+	}
+	m.stage, m.dialled = dialling, r.now
+	return true
 }
 
 // Ponged takes the answer to a node's latest ping.
 func (r *Roster) Ponged(now Time, addr netip.AddrPort) {
 	r.advance(now)
 	m := r.members[addr]
-	if m != nil && m.stage != resting {
-		r.heard(r.pathTo(m), m.began)
+	if m == nil || m.stage < pinged {
+		return
+	}
+	r.path.Answered(addr, node.UDP, m.began.UTC(), now.UTC())
+	if !m.up {
+		r.begin(m, 0)
+	}
+	m.lastUp = now
+	if m.stage != audited { // or else the verdict ends the check
 		r.passed(m)
 	}
 }
@@ -130,55 +160,82 @@ func (r *Roster) Ponged(now Time, addr netip.AddrPort) {
 // Dialled takes the end of a connect. Any outcome that is Connected will do for an accepted one.
 func (r *Roster) Dialled(now Time, d Dial, outcome node.Outcome) {
 	r.advance(now)
-	p := r.pathOf(d.Addr)
-	if outcome.Connected() || outcome == node.Refused {
-		r.heard(p, d.At)
-	}
 	m := r.members[d.Addr]
+	switch {
+	case outcome.Connected() && (d.Witness || m != nil && m.up):
+		r.path.Passed(d.Addr, d.At.UTC(), now.UTC())
+	case d.Witness:
+		r.path.Missed(d.Addr)
+	}
 	if m == nil || d.Witness || m.stage != dialling || m.dialled != d.At {
 		return
 	}
 	switch {
-	case outcome.Connected():
+	case outcome == node.LocalLimit && (m.retry != nil || !m.up):
+		r.rest(m)
+	case m.retry != nil:
+		r.retried(m, outcome)
+	case m.up && outcome.Connected():
 		r.passed(m)
-	case outcome == node.LocalLimit, outcome != node.Refused && p.down():
+	case m.up:
+		r.suspect(m, outcome)
+	case outcome.Connected(): // as a portal would, so it is left to the next crawl
+		m.accepts = true
 		r.rest(m)
-	case outcome == node.Refused, !m.up:
-		r.fail(m)
 	default:
-		m.stage, m.failed = suspect, now
-		p.suspects = append(p.suspects, m)
-		p.want(now)
+		r.fail(m)
 	}
 }
 
-// judge takes a suspect whose connect failed while the path is now known to work.
-func (r *Roster) judge(m *member) {
+// suspect has a live node's failure audited.
+func (r *Roster) suspect(m *member, outcome node.Outcome) {
+	m.stage = audited
+	r.audit.Add(audit.Failure{Addr: m.addr, Outcome: outcome, Span: audit.Span{From: m.dialled.UTC(), To: r.now.UTC()}}, m)
+}
+
+// retried takes the end of a second try.
+func (r *Roster) retried(m *member, outcome node.Outcome) {
+	c := m.retry
+	m.stage, m.retry = audited, nil
+	if outcome.Connected() {
+		r.audit.Rechecked(c, node.Crawled, r.now.UTC())
+		r.passed(m)
+	} else if r.audit.Rechecked(c, outcome, r.now.UTC()) {
+		r.suspect(m, outcome)
+	}
+}
+
+// judge carries out the audit's verdict.
+func (r *Roster) judge(c *audit.Case[*member], verdict audit.Verdict) {
+	m := c.Item
+	if verdict == audit.Recheck {
+		m.retry = c
+	}
 	switch {
-	case m.began < max(r.wokeAt, r.pathTo(m).backAt): // a gap fell within the check
+	case m.stage != audited: // it was taken off the roster
+		r.withdraw(m)
+	case !audit.IsFailure(c.Outcome): // this host could not dial, which only had the path checked
 		r.rest(m)
-	case m.retried:
+	case verdict == audit.Recheck:
+		r.enqueue(m)
+	case verdict == audit.Stands && c.Confirmed():
 		r.fail(m)
 	default:
-		m.stage, m.retried = pausing, true
-		r.wakeAt(m, m.failed.Add(r.timing.connectRest))
+		r.rest(m)
 	}
 }
 
-// passed ends a check that the node answered.
+// passed ends a check that a live node answered.
 func (r *Roster) passed(m *member) {
-	if !m.up {
-		r.begin(m, 0)
-	}
 	m.lastUp = r.now
-	r.pathTo(m).addWitness(m)
+	r.path.Vouch(m.addr, r.now.UTC())
 	r.rest(m)
 }
 
-// fail ends a check that the node did not answer, unless it has answered a crawl meanwhile.
+// fail ends a check that the node did not answer. That counts unless it has answered since, or a gap fell within it.
 func (r *Roster) fail(m *member) {
-	if m.lastUp < m.began {
-		m.lastDown = max(m.began, r.wokeAt, r.pathTo(m).backAt) // never within a gap
+	if m.lastUp < m.began && r.watchedSince(r.zoneOf(m.addr), m.began) {
+		m.lastDown, m.accepts = m.began, false
 		if m.up {
 			r.end(m, m.lastUp, m.lastDown, Left)
 		}

@@ -14,9 +14,6 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// shortestStall is the longest that a busy machine may keep us waiting unremarked.
-const shortestStall = time.Second
-
 // Config holds a roster's rules.
 type Config struct {
 	Every    time.Duration // between the starts of two crawls
@@ -25,7 +22,8 @@ type Config struct {
 	Full     bool          // list files, as often as servents allow
 	MaxNodes int           // on the roster; 0 for no limit
 
-	Allows  func(netip.Addr) bool // until [Roster.Narrow] replaces it
+	Allows  func(netip.Addr) bool               // until [Roster.Narrow] replaces it
+	Voice   func(netip.AddrPort) netip.AddrPort // see [audit.NewPath]
 	Network Network
 	Record  func(Change)
 }
@@ -57,10 +55,11 @@ type Roster struct {
 
 	members map[netip.AddrPort]*member
 	agenda  agenda
-	// The members that wait for a socket. Those that are up go first.
-	urgent, idle []*member
-	paths        [audit.Zones]path
-	joined       int
+	zones   [audit.Zones]zone
+	joined  int
+
+	path  *audit.Path
+	audit *audit.Audit[*member]
 
 	now     Time
 	wokeAt  Time // when the last gap of all zones ended
@@ -84,8 +83,11 @@ type member struct {
 // New returns a roster that carries on from the past.
 func New(config Config, past Past, now Time) *Roster {
 	r := &Roster{config: config, timing: timingOf(config.Probe, config.Timeout), members: map[netip.AddrPort]*member{}, now: now, wokeAt: now}
+	r.path = audit.NewPatientPath(3*r.timing.pongWait, config.Voice, now.UTC())
+	r.audit = audit.New(r.path, true, r.judge, now.UTC())
+	r.audit.Window, r.audit.Tries = r.timing.window, departureTries
 	for z := range audit.Zones {
-		r.paths[z].zone = z
+		r.zones[z].Zone = z
 	}
 	if past.Seen != 0 {
 		r.stopped = Gap{Start: past.Seen, Cause: Stopped}
@@ -124,8 +126,8 @@ func (r *Roster) restore(k Known) {
 		return
 	}
 	m.up = true
-	r.pathTo(m).live++
-	r.pathTo(m).addWitness(m)
+	r.zoneOf(m.addr).live++
+	r.path.Vouch(m.addr, r.now.UTC())
 	r.schedule(m, r.wokeAt.Add(r.spread(r.config.Probe)))
 }
 
@@ -134,13 +136,11 @@ func (r *Roster) restore(k Known) {
 func (r *Roster) Narrow(now Time, allows func(netip.Addr) bool) {
 	r.advance(now)
 	r.config.Allows = allows
-	for z := range r.paths {
-		r.paths[z].added = 0 // the witnesses are chosen afresh, from those that stay
-	}
+	r.path.Narrow(allows)
 	for addr, m := range r.members {
 		switch allowed := allows(addr.Addr()); {
 		case allowed && m.up:
-			r.pathTo(m).addWitness(m)
+			r.path.Vouch(addr, now.UTC())
 		case !allowed && m.up:
 			r.end(m, m.lastUp, m.lastUp, Excluded)
 			r.forget(m)
@@ -148,18 +148,14 @@ func (r *Roster) Narrow(now Time, allows func(netip.Addr) bool) {
 			r.forget(m)
 		}
 	}
-	for z := range r.paths {
-		if p := &r.paths[z]; p.added == 0 { // with no one to ask, silence is no outage
-			p.wanted = 0
-		}
-	}
 }
 
 // forget takes a member off the roster. The queues pass over one that is resting.
 func (r *Roster) forget(m *member) {
+	r.withdraw(m)
 	m.stage = resting
 	if m.place != unscheduled {
-		r.unschedule(m)
+		heap.Remove(&r.agenda, int(m.place))
 	}
 	delete(r.members, m.addr)
 }
@@ -167,7 +163,7 @@ func (r *Roster) forget(m *member) {
 func (r *Roster) add(addr netip.AddrPort) *member {
 	m := &member{addr: addr, agent: unique.Make(""), check: check{place: unscheduled}}
 	r.members[addr] = m
-	r.pathTo(m).reached = true
+	r.zoneOf(addr).reached = true
 	return m
 }
 
@@ -190,29 +186,37 @@ func (r *Roster) Tick(now Time) {
 	if r.stopped.Start != 0 {
 		return
 	}
-	for z := range r.paths {
-		r.tend(&r.paths[z])
-	}
 	for len(r.agenda) > 0 && r.agenda[0].wake <= now {
-		if acted := r.act(r.agenda[0]); !acted {
-			break
-		}
+		r.enqueue(heap.Pop(&r.agenda).(*member))
 	}
-	r.urgent = r.dial(r.urgent)
-	r.idle = r.dial(r.idle)
+	for z := range r.zones {
+		r.recordGaps(&r.zones[z])
+	}
+	r.audit.Review(now.UTC(), r.timing.window)
+	for _, addr := range r.path.Controls(now.UTC()) {
+		r.config.Network.Connect(Dial{Addr: addr, At: now, Timeout: r.timing.connectWait, Witness: true})
+	}
+	for i := range r.zones {
+		z := &r.zones[i]
+		z.retries = r.serve(z.retries, queued, r.connect)
+		z.urgent = r.serve(z.urgent, queued, r.connect)
+		z.unpinged = r.serve(z.unpinged, unpinged, r.ping)
+		z.idle = r.serve(z.idle, queued, r.connect)
+	}
 }
 
 // advance sets the time. Whoever calls first after a stall notices it.
 func (r *Roster) advance(now Time) {
 	before := r.now
 	r.now = now
+	stalled := TimeOf(r.path.WokeAt(now.UTC())) > before
 	switch {
 	case r.stopped.Start != 0 && now >= r.wokeAt:
 		r.postpone(now.Sub(r.wokeAt))
 		r.stopped.End = now
 		r.config.Record(r.stopped)
 		r.stopped = Gap{}
-	case r.stopped.Start == 0 && now.Sub(before) > shortestStall:
+	case r.stopped.Start == 0 && stalled:
 		r.postpone(now.Sub(before))
 		r.config.Record(Gap{Start: before, End: now, Cause: Stalled})
 	}
@@ -227,16 +231,13 @@ func (r *Roster) postpone(d time.Duration) {
 	for _, m := range r.members {
 		m.due = m.due.Add(d)
 	}
-	for z := range r.paths {
-		r.paths[z].woke(r.now)
-	}
 }
 
-// Live returns the nodes that are up.
+// Live returns the nodes that are up, and those that only a crawl can tell to be.
 func (r *Roster) Live() []netip.AddrPort {
 	var live []netip.AddrPort
 	for addr, m := range r.members {
-		if m.up {
+		if m.up || m.accepts {
 			live = append(live, addr)
 		}
 	}
@@ -246,16 +247,21 @@ func (r *Roster) Live() []netip.AddrPort {
 // Status is a roster at one moment.
 type Status struct {
 	Live, Down int
-	Waiting    int // checks that wait for a socket, or for the rate limit
+	Waiting    int // checks that wait for a socket, or for a rate limit
 	Crawling   bool
 	Blind      bool // most live nodes are in a gap
+	Behind     bool // their checks are a whole interval late
 }
 
 // Status returns the roster's state.
 func (r *Roster) Status() Status {
-	s := Status{Waiting: len(r.urgent) + len(r.idle), Crawling: r.crawling, Blind: r.stopped.Start != 0 || r.mainPath().down()}
-	for z := range r.paths {
-		s.Live += r.paths[z].live
+	main := r.mainZone()
+	s := Status{Crawling: r.crawling, Blind: r.stopped.Start != 0 || main.inGap()}
+	s.Behind = len(main.unpinged) > 0 && r.now.Sub(main.unpinged[0].due) > max(r.config.Probe, PingRest)
+	for i := range r.zones {
+		z := &r.zones[i]
+		s.Live += z.live
+		s.Waiting += len(z.retries) + len(z.urgent) + len(z.unpinged) + len(z.idle)
 	}
 	s.Down = len(r.members) - s.Live
 	return s
@@ -274,8 +280,6 @@ func (r *Roster) wakeAt(m *member, at Time) {
 		heap.Fix(&r.agenda, int(m.place))
 	}
 }
-
-func (r *Roster) unschedule(m *member) { heap.Remove(&r.agenda, int(m.place)) }
 
 func (a agenda) Len() int           { return len(a) }
 func (a agenda) Less(i, j int) bool { return a[i].wake < a[j].wake }

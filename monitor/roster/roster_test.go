@@ -33,7 +33,7 @@ func addr(i int) netip.AddrPort {
 func newBench(nodes int, past Past) *bench {
 	b := &bench{now: epoch, outcomes: map[netip.AddrPort]node.Outcome{}, pings: map[netip.AddrPort][]Time{}}
 	b.Roster = New(Config{
-		Every: 10 * time.Minute, Probe: probe, Timeout: time.Minute, MaxNodes: 1000, Network: b,
+		Every: 10 * time.Minute, Probe: probe, Timeout: time.Minute, MaxNodes: 1000, Network: b, Voice: func(a netip.AddrPort) netip.AddrPort { return a },
 		Allows: func(ip netip.Addr) bool { return ip != addr(13).Addr() }, Record: func(c Change) { b.changes = append(b.changes, c) },
 	}, past, b.now)
 	for i := range nodes {
@@ -113,13 +113,17 @@ func TestANodeThatIsDownIsCheckedLessOftenAndThenForgotten(t *testing.T) {
 	}
 }
 
-func TestACheckFindsANodeThatIsBack(t *testing.T) {
+func TestANodeThatAcceptsAgainArrivesOnlyWithAValidAnswer(t *testing.T) {
 	b := newBench(2, Past{})
 	b.outcomes[addr(1)] = node.HostUnreachable
 	b.run(10 * time.Minute)
 	back := b.now
 	clear(b.outcomes)
 	b.run(15 * time.Minute)
+	if b.Status().Live != 1 || len(b.Live()) != 2 {
+		t.Errorf("after a bare accept %+v, and a crawl would start from %v", b.Status(), b.Live())
+	}
+	b.Sighted(b.now, Sighting{Addr: addr(1), Asked: b.now})
 	ups := only[Up](b.changes)
 	if len(ups) != 3 || len(only[Down](b.changes)) != 1 || ups[2].StartAfter == 0 || ups[2].StartAfter > back || ups[2].Start < back {
 		t.Errorf("back at %d, and the changes are %+v", back, b.changes)
@@ -170,7 +174,7 @@ func TestARestartIsPlacedByTheServentOnlyIfOurClockAgrees(t *testing.T) {
 func TestACrawlsLateWordDoesNotUndoACheck(t *testing.T) {
 	b := newBench(2, Past{})
 	b.outcomes[addr(1)] = node.Refused
-	b.run(2 * probe)
+	b.run(3 * probe)
 	b.Sighted(b.now, Sighting{Addr: addr(1), Asked: epoch})
 	if live := b.Live(); len(live) != 1 {
 		t.Errorf("%v are up", live)

@@ -26,7 +26,7 @@ func (r *Roster) EndRound(now Time, round Round) {
 	r.advance(now)
 	r.crawling = false
 	round.Ended = now
-	if p := r.mainPath(); round.Result == Finished && (p.down() || p.backAt > round.Started) {
+	if z := r.mainZone(); round.Result == Finished && (z.inGap() || z.backAt > round.Started) {
 		round.Result = Cut
 	}
 	if round.Whole() {
@@ -40,9 +40,9 @@ func (r *Roster) EndRound(now Time, round Round) {
 // sweep notes a whole crawl: a node that it missed was not there. That says
 // nothing of a zone that never answered, to which this host may have had no route.
 func (r *Roster) sweep(from Time) {
-	for z := range r.paths {
-		if r.paths[z].reached {
-			r.paths[z].sweptFrom = from
+	for z := range r.zones {
+		if r.zones[z].reached {
+			r.zones[z].sweptFrom = from
 		}
 	}
 }

@@ -18,9 +18,6 @@ type Sighting struct {
 // Sighted takes a node's answer to a crawl.
 func (r *Roster) Sighted(now Time, s Sighting) {
 	r.advance(now)
-	if p := r.pathOf(s.Addr); s.Asked > p.lastLife {
-		r.heard(p, s.Asked)
-	}
 	m := r.members[s.Addr]
 	full := r.config.MaxNodes > 0 && len(r.members) >= r.config.MaxNodes
 	if m == nil && (full || !r.config.Allows(s.Addr.Addr())) { // its answer may have crossed a denial
@@ -29,6 +26,7 @@ func (r *Roster) Sighted(now Time, s Sighting) {
 	if m == nil {
 		m = r.add(s.Addr)
 	}
+	r.path.Answered(s.Addr, node.TCP, s.Asked.UTC(), now.UTC())
 	switch {
 	case s.Asked < m.lastDown: // a check has newer word
 		return
@@ -51,9 +49,8 @@ func (r *Roster) Sighted(now Time, s Sighting) {
 // arrive begins the session of a node that a crawl found.
 func (r *Roster) arrive(m *member, liveSince node.UnixTime) {
 	r.begin(m, liveSince)
-	r.pathTo(m).addWitness(m)
 	m.due = r.now.Add(r.spread(r.config.Probe))
-	if m.stage == resting {
+	if m.stage != pinged && m.stage != dialling {
 		r.schedule(m, m.due)
 	}
 }
@@ -61,7 +58,7 @@ func (r *Roster) arrive(m *member, liveSince node.UnixTime) {
 // begin begins the session of a node that was just found. It was not there for
 // its last check, nor for the last whole crawl, which would have begun its session.
 func (r *Roster) begin(m *member, liveSince node.UnixTime) {
-	r.open(m, max(m.lastDown, r.pathTo(m).sweptFrom), r.now, liveSince)
+	r.open(m, max(m.lastDown, r.zoneOf(m.addr).sweptFrom), r.now, liveSince)
 }
 
 // restart splits a session at the time that the servent gives, if our own clock allows that.
@@ -78,15 +75,15 @@ func (r *Roster) restart(m *member, liveSince node.UnixTime) {
 func (r *Roster) open(m *member, after, at Time, liveSince node.UnixTime) {
 	m.up, m.startAfter, m.start, m.liveSince = true, after, at, liveSince
 	m.lastUp = max(m.lastUp, at)
-	r.pathTo(m).live++
+	r.zoneOf(m.addr).live++
 	r.config.Record(Up{m.addr, m.session()})
 }
 
 func (r *Roster) end(m *member, after, at Time, why Ending) {
 	s := m.session()
 	s.EndAfter, s.End, s.EndedBy = after, at, why
-	m.up, m.left = false, at
-	r.pathTo(m).live--
+	m.up, m.accepts, m.left = false, false, at
+	r.zoneOf(m.addr).live--
 	r.config.Record(Down{m.addr, s})
 }
 

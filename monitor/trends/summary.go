@@ -2,6 +2,7 @@ package trends
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -43,13 +44,14 @@ type summary struct {
 	Survival         []survival `json:"session_survival"`
 	Method           string     `json:"session_method"`
 
-	Gaps        []gap            `json:"gaps"`
-	StepSeconds float64          `json:"step_seconds"`
-	Timeline    []moment         `json:"timeline"`
-	Agents      []agentTrend     `json:"agents"`
-	Notes       []string         `json:"notes"`
-	Version     string           `json:"version"` // of the latest run, like the next
-	Settings    history.Settings `json:"settings"`
+	Gaps        []gap                      `json:"gaps"`
+	StepSeconds float64                    `json:"step_seconds"`
+	Timeline    []moment                   `json:"timeline"`
+	Agents      []agentTrend               `json:"agents"`
+	Notes       []string                   `json:"notes"`
+	Version     string                     `json:"version"` // of the latest run, like the next
+	Settings    history.Settings           `json:"-"`
+	Stated      map[string]json.RawMessage `json:"settings"`
 
 	rounds  []round
 	watched float64 // seconds outside the gaps of the main zone
@@ -99,7 +101,7 @@ func (s *survey) summary() *summary {
 		Median: curve.quantile(0.5), P25: curve.quantile(0.25), P75: curve.quantile(0.75), P90: curve.quantile(0.9),
 		Survival: curve.points(), Method: method,
 		Gaps: []gap{}, StepSeconds: s.timeline.step.Seconds(), Timeline: s.timeline.moments(s.Blind(s.mainZone())), Agents: []agentTrend{},
-		Version: s.Last().Version, Settings: s.Last().Settings, rounds: []round{}, watched: s.secondsWatched(s.mainZone()),
+		Version: s.Last().Version, Settings: s.Last().Settings, Stated: s.Last().Stated, rounds: []round{}, watched: s.secondsWatched(s.mainZone()),
 	}
 	sum.MedianLow, sum.MedianHigh = curve.medianBounds()
 	for _, series := range s.timeline.commonestAgents(shownAgents, sum.Timeline) {
@@ -131,11 +133,17 @@ func (s *summary) doubts() []string {
 	case *s.Median < 10*s.Settings.Probe.Seconds(), *s.Median < 2*s.crawlSpacing():
 		notes = append(notes, "Sessions are short beside the time between checks or crawls, so many pass unseen, and the estimated lengths may be too long.")
 	}
-	cut := 0
+	cut, overdue := 0, 0
 	for _, r := range s.rounds {
-		if r.Result == roster.Capped || r.Result == roster.Cut {
+		switch r.Result {
+		case roster.Capped, roster.Cut:
 			cut++
+		case roster.Overdue:
+			overdue++
 		}
+	}
+	if overdue > 0 {
+		notes = append(notes, fmt.Sprintf("Time ran out for %s, so some nodes were found late or not at all. Raise --every, --sockets or --rate.", text.Plural(overdue, "crawl")))
 	}
 	if cut > 0 {
 		notes = append(notes, fmt.Sprintf("An outage or --max-nodes cut %s short, so some nodes were found late or not at all.", text.Plural(cut, "crawl")))

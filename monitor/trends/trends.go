@@ -5,10 +5,10 @@ package trends
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"io"
 	"net/netip"
 
-	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -46,7 +46,7 @@ func Write(w io.Writer, path string, options Options) error {
 		}
 		figures := s.summary()
 		if options.Summary {
-			figures.Settings = withoutAddresses(figures.Settings)
+			figures.Stated = withoutAddresses(figures.Stated)
 		}
 		return l.end(figures)
 	})
@@ -54,11 +54,14 @@ func Write(w io.Writer, path string, options Options) error {
 }
 
 // withoutAddresses names what it keeps, so that a new setting is left out until someone decides.
-func withoutAddresses(s history.Settings) history.Settings {
-	return history.Settings{
-		Every: s.Every, Probe: s.Probe,
-		Settings: engine.Settings{Timeout: s.Timeout, Full: s.Full, UDP: s.UDP, SkipLeaves: s.SkipLeaves, Simulated: s.Simulated, Contact: s.Contact},
+func withoutAddresses(settings map[string]json.RawMessage) map[string]json.RawMessage {
+	kept := map[string]json.RawMessage{}
+	for _, key := range []string{"every_ns", "probe_ns", "timeout_ns", "network", "full", "udp", "skip_leaves", "simulated", "contact"} {
+		if value, known := settings[key]; known {
+			kept[key] = value
+		}
 	}
+	return kept
 }
 
 // layoutOf relies on out to keep its first error.

@@ -3,9 +3,11 @@ package trends
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -204,6 +206,20 @@ func TestTheTimeThatANodeWasExcludedIsNotHeldAgainstIt(t *testing.T) {
 		roster.Up{Addr: addr, Session: roster.Session{Start: minute(90)}})
 	if got := written(t, path, Options{Format: report.JSON}); !strings.Contains(got, `"availability":1,`) {
 		t.Error(got)
+	}
+}
+
+func TestSettingsShowOnlyWhatIsKnown(t *testing.T) {
+	released, err := os.ReadFile("../history/testdata/v1.db")
+	old := filepath.Join(t.TempDir(), "v1.db")
+	if err := errors.Join(err, os.WriteFile(old, released, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for path, summary := range map[string]bool{old: false, sample(t): true} {
+		got := written(t, path, Options{Format: report.JSON, Summary: summary})
+		if !strings.Contains(got, `"probe_ns"`) || strings.Contains(got, `"max_nodes"`) || strings.Contains(got, `"bootstrap"`) == summary {
+			t.Error(got[strings.Index(got, `"settings"`):])
+		}
 	}
 }
 
