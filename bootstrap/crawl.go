@@ -53,8 +53,12 @@ func readDatabase(path string) ([]Source, error) {
 	if len(sources) == 0 {
 		return nil, fmt.Errorf("%s lists no node; name a crawl that found some", path)
 	}
+	sources[0].crawled = record.Run.Origin.Settings.NetworkName()
 	return withDenials(sources, record.Run.Origin.Latest().Settings.Deny, false), nil
 }
+
+// Crawled returns the network of the crawl whose file begins with this source, or else "".
+func (s Source) Crawled() string { return s.crawled }
 
 // withDenials has the nodes of a crawl carry what it denied.
 func withDenials(sources []Source, denied []frontier.Range, cut bool) []Source {
@@ -79,10 +83,11 @@ type jsonSummary struct {
 	} `json:"settings"`
 }
 
-// jsonRun is what JSON says of a crawl's denials.
+// jsonRun is what JSON says of a crawl's network and denials.
 type jsonRun struct {
 	Settings struct {
-		Deny []frontier.Range `json:"deny"`
+		Network string           `json:"network"`
+		Deny    []frontier.Range `json:"deny"`
 	} `json:"settings"`
 	Omitted struct {
 		Deny int `json:"deny"`
@@ -135,6 +140,9 @@ func readJSON(text string) ([]Source, error) {
 		start := int(decoder.InputOffset())
 		err := crawls.read(decoder)
 		if errors.Is(err, io.EOF) {
+			if len(crawls.sources) > 0 {
+				crawls.sources[0].crawled = crawls.network
+			}
 			return withDenials(crawls.sources, crawls.denied, crawls.cut), nil
 		}
 		if err != nil {
@@ -146,6 +154,7 @@ func readJSON(text string) ([]Source, error) {
 // jsonCrawls gathers the nodes of one crawl, or of several in a row.
 type jsonCrawls struct {
 	sources []Source
+	network string
 	denied  []frontier.Range
 	whole   bool // the crawl in hand has listed all its denials
 	cut     bool // some crawl has listed only a part of them
@@ -183,6 +192,7 @@ func (c *jsonCrawls) add(n jsonNode) error {
 		c.cut = c.cut || n.Summary.Settings.DenyDigest != ""
 	}
 	if n.Run != nil {
+		c.network = n.Run.Settings.Network
 		denied, whole := n.Run.denials()
 		c.denied, c.whole = append(c.denied, denied...), whole
 		c.cut = c.cut || !whole

@@ -30,6 +30,7 @@ type Source struct {
 	untrusted bool             // a stranger may have written it, so it must not widen the policy
 	excluded  bool             // an earlier crawl's policy kept it out, and the file does not say by which rule
 	denied    []frontier.Range // by the crawl that it came from; only the first node of a file has them
+	crawled   string           // the network of the crawl that it came from; likewise only the first node has it
 	deniedCut bool             // the file says that its crawl denied more than that
 
 	// What a [Finder] last learnt.

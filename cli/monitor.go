@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/netcrawl/netcrawl/cli/internal/command"
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/frontier"
@@ -43,6 +45,8 @@ type monitorCommand struct {
 
 	Format  report.Format `enum:"text,json,jsonl,csv" default:"text" group:"Output:" help:"What goes to stdout: at the end, a summary as text or the report as json or csv; or jsonl, which gives events as they happen."`
 	Summary bool          `group:"Output:" help:"Leave the node list out."`
+
+	networkGiven bool
 }
 
 func (*monitorCommand) Help() string {
@@ -58,7 +62,8 @@ Examples:
     netcrawl report --format html week.db > week.html`
 }
 
-func (c *monitorCommand) Run(ctx context.Context, e *command.Env) error {
+func (c *monitorCommand) Run(ctx context.Context, e *command.Env, line *kong.Context) error {
+	c.networkGiven = isGiven(line, "network")
 	if c.Time > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Time)
@@ -111,6 +116,10 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	kept, err := history.ReadPolicy(c.DB)
 	if err != nil {
 		return config, err
+	}
+	config.Crawl.Network = cmp.Or(kept.Network, c.Network)
+	if c.networkGiven && c.Network != config.Crawl.Network {
+		return config, misuse.Errorf("%s is a history of %s; carry on without --network, or name a new file", c.DB, kept.Network)
 	}
 	if kept.DenialsLost && !c.Policy.SettleDenials() {
 		return config, misuse.Errorf("%s was last run with --deny, and does not hold the ranges; give that --deny once more, or lift it with --undeny public", c.DB)

@@ -48,6 +48,9 @@ func findSeeds(ctx context.Context, e *command.Env, config *crawl.Config, source
 	}
 	for _, source := range sources {
 		config.Bootstrap = append(config.Bootstrap, source.String())
+		if crawled := source.Crawled(); crawled != "" && crawled != config.Network {
+			e.Log.Warn().Msgf("these nodes are from a crawl of %s, and this one is of %s; see --network", text.Terminal(crawled), config.Network)
+		}
 	}
 	start := time.Now()
 	stop := e.Watch(func() string { return "looking up names and asking caches" })

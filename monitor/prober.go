@@ -10,7 +10,6 @@ import (
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
-	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/rawsock"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/monitor/roster"
@@ -33,6 +32,8 @@ type prober struct {
 	roster *roster.Roster
 	now    func() roster.Time
 
+	network string
+
 	limit   frontier.Limit
 	limiter *rate.Limiter
 	reserve int // slots that only witnesses may take
@@ -41,7 +42,7 @@ type prober struct {
 	failed []failure // at once, while the roster could not be told
 
 	// The pings that are out, in two generations of pongLife each.
-	pings, olderPings map[netip.AddrPort]gnutella.Check
+	pings, olderPings map[netip.AddrPort]check
 	pingsSince        time.Time
 	request           []byte
 
@@ -65,9 +66,10 @@ type failure struct {
 func newProber(l *loop.Loop, config *Config) (_ *prober, err error) {
 	limit := engine.Politeness(config.Crawl.Rate, crawl.DefaultRate)
 	p := &prober{
-		loop: l, now: config.clock.now, slots: make([]errand, l.Free()), reserve: l.Free() / 8,
+		network: config.Crawl.Network,
+		loop:    l, now: config.clock.now, slots: make([]errand, l.Free()), reserve: l.Free() / 8,
 		limit: limit, limiter: rate.NewLimiter(rate.Limit(limit.N), limit.N/10+1),
-		pings: map[netip.AddrPort]gnutella.Check{}, olderPings: map[netip.AddrPort]gnutella.Check{},
+		pings: map[netip.AddrPort]check{}, olderPings: map[netip.AddrPort]check{},
 	}
 	l.SendFrom(config.Crawl.Source...)
 	p.socket, err = l.OpenDatagrams(p.receive)
@@ -83,7 +85,7 @@ func (p *prober) Ping(addr netip.AddrPort) bool {
 	if p.socket.Room() == 0 && !p.socket.Flush() {
 		return false
 	}
-	check := gnutella.NewCheck()
+	check := newCheck(p.network)
 	p.pings[addr] = check
 	p.sent.Pings++
 	if addr.Addr().Is4() {
@@ -97,7 +99,7 @@ func (p *prober) Ping(addr netip.AddrPort) bool {
 
 // pingBySlot is for IPv6, which the shared socket cannot send. A ping that
 // cannot be sent is as one that was lost: a connect follows.
-func (p *prober) pingBySlot(addr netip.AddrPort, check gnutella.Check) {
+func (p *prober) pingBySlot(addr netip.AddrPort, check check) {
 	if p.loop.Free() > p.reserve {
 		_ = p.start(errand{roster.Dial{Addr: addr, Timeout: pongLife}, true}, loop.UDP, check.Append(nil))
 	}
@@ -153,7 +155,7 @@ func (p *prober) flushChecks() {
 	p.failed, p.sentBefore = p.failed[:0], p.sent
 }
 
-// receive believes only the node that was pinged, and only with the ping's ID.
+// receive believes only the node that was pinged, and only with the ping's ID if it has one.
 func (p *prober) receive(from netip.AddrPort, datagram []byte) {
 	check, out := p.pings[from]
 	if !out {

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	_ "embed" // for the schema
 	"encoding/json"
+	"fmt"
 
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/internal/version"
@@ -85,6 +86,9 @@ func readPast(tx *sql.Tx, now roster.Time, settings Settings) (roster.Past, erro
 	h, err := load(tx)
 	if err != nil {
 		return roster.Past{}, err
+	}
+	if len(h.Runs) > 0 && h.Runs[0].Settings.NetworkName() != settings.NetworkName() {
+		return roster.Past{}, fmt.Errorf("the file is of the network %q, and not %q; use a new one", h.Runs[0].Settings.NetworkName(), settings.NetworkName())
 	}
 	past := roster.Past{Seen: h.Seen(), Rounds: h.Rounds}
 	if round, by := h.lastWholeRound(); by.Settings.reachesAs(settings) {

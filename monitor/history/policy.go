@@ -26,6 +26,7 @@ func (f *File) storeDenied(b *sqlitefile.Batch, ranges []frontier.Range) {
 
 // Policy is what a file says of the address policy.
 type Policy struct {
+	Network        string   // "" for a new file
 	frontier.Rules          // of the latest run
 	Starts         []string // the bootstrap arguments of all runs
 	// DenialsLost tells that the latest run denied ranges, and kept only their digest.
@@ -51,6 +52,7 @@ func ReadPolicy(path string) (policy Policy, err error) {
 			policy.Starts = append(policy.Starts, run.Settings.Bootstrap...)
 		}
 		last := runs[len(runs)-1].Settings
+		policy.Network = last.NetworkName()
 		policy.Allow, policy.Inferred = last.Allow, last.Inferred
 		policy.Deny, err = readDenied(tx)
 		policy.DenialsLost = last.DenyDigest != "" && last.DenyDigest != digest(policy.Deny)

@@ -22,8 +22,12 @@ const textWidth = 110
 
 // page builds the report, with the given sections on the nodes, and so many of the latest gaps.
 func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
+	network := "Gnutella"
+	if s.Settings.Gnutella2() {
+		network = "Gnutella2"
+	}
 	return &page.Page{
-		Title: "A Gnutella network over time",
+		Title: "A " + network + " network over time",
 		Subtitle: fmt.Sprintf("%s to %s UTC (%s). A crawl every %v, and a check every %v.",
 			clock(s.Started), clock(s.Ended), duration(s.Seconds), s.Settings.Every, s.Settings.Probe),
 		Figures: []page.Figure{
