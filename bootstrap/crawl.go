@@ -44,6 +44,12 @@ func readDatabase(path string) ([]Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	return FromCrawl(record, path, false)
+}
+
+// FromCrawl returns the nodes of a crawl, which carry what it denied. Errors call it name.
+// With cut, the record holds only some of its denials.
+func FromCrawl(record *report.Crawl, name string, cut bool) ([]Source, error) {
 	var sources []Source
 	for _, id := range record.Index().Sorted() {
 		addr := record.Index().Addr(id)
@@ -51,10 +57,10 @@ func readDatabase(path string) ([]Source, error) {
 		sources = append(sources, Source{host: addr.Addr().String(), port: addr.Port(), untrusted: untried})
 	}
 	if len(sources) == 0 {
-		return nil, fmt.Errorf("%s lists no node; name a crawl that found some", path)
+		return nil, fmt.Errorf("%s lists no node; name a crawl that found some", name)
 	}
 	sources[0].crawled = record.Run.Origin.Settings.NetworkName()
-	return withDenials(sources, record.Run.Origin.Latest().Settings.Deny, false), nil
+	return withDenials(sources, record.Run.Origin.Latest().Settings.Deny, cut), nil
 }
 
 // Crawled returns the network of the crawl whose file begins with this source, or else "".

@@ -23,6 +23,7 @@ import (
 	"github.com/netcrawl/netcrawl/monitor/roster"
 	"github.com/netcrawl/netcrawl/monitor/trends"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/geo"
 )
 
 // shortestInterval is for loopback. A monitor's times are whole milliseconds.
@@ -40,6 +41,10 @@ type monitorCommand struct {
 	Probe  time.Duration `default:"70s" placeholder:"D" help:"Between crawls, check each live node this often (default: ${default})."`
 	Time   time.Duration `placeholder:"D" help:"Stop after this long (default: at Ctrl-C)."`
 	Listen string        `aliases:"metrics" placeholder:"ADDR" help:"Serve the report, /metrics and /healthz on this address, such as 127.0.0.1:9090."`
+
+	Snapshots time.Duration `default:"1h" placeholder:"D" help:"Keep a whole crawl this often, for report --at and diff; 0 keeps only the latest (default: ${default})."`
+	Keep      time.Duration `placeholder:"D" help:"Drop all that is older than this, such as 90d (default: nothing is dropped)."`
+	Geo       []string      `placeholder:"FILE" sep:"none" help:"Count each snapshot's countries or autonomous systems, from a MaxMind-format .mmdb file. Repeatable."`
 
 	visitFlags
 
@@ -77,7 +82,15 @@ func (c *monitorCommand) Run(ctx context.Context, e *command.Env, line *kong.Con
 	if err != nil {
 		return err
 	}
-	config.Reread = hangups
+	config.Reread, config.Snapshots, config.Keep = hangups, c.Snapshots, c.Keep
+	databases, err := geo.Open(c.Geo)
+	if err != nil {
+		return misuse.Errorf("--geo: %w", err)
+	}
+	defer databases.Close()
+	if len(c.Geo) > 0 {
+		config.Locate = databases.Find
+	}
 	if c.Listen != "" {
 		server, err := monitor.Serve(c.Listen, c.DB, config.Meter)
 		if err != nil {
@@ -86,7 +99,10 @@ func (c *monitorCommand) Run(ctx context.Context, e *command.Env, line *kong.Con
 		defer server.Close()
 		e.Log.Info().Msgf("serving http://%s/, with /metrics and /healthz", server.Addr)
 	}
-	if err := runMonitor(ctx, e, c.DB, config, c.Format); err != nil || c.Format == report.JSONL {
+	if err := runMonitor(ctx, e, c.DB, config, c.Format); err != nil {
+		return err
+	}
+	if err := checkGeo(e, databases); err != nil || c.Format == report.JSONL {
 		return err
 	}
 	return trends.Write(e.Stdout, c.DB, trends.Options{Format: c.Format, Summary: c.Summary || c.Format == report.Text})
@@ -97,6 +113,8 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	switch {
 	case len(c.Bootstrap) == 0:
 		return config, misuse.Errorf("monitor needs a node to start from; write it as: netcrawl monitor --db %s example.org:6346", c.DB)
+	case c.Keep > 0 && c.Keep < c.Every:
+		return config, misuse.Errorf("--keep %v would drop each crawl before the next; write it in hours or days, such as 90d", c.Keep)
 	case min(c.Every, c.Probe) < shortestInterval:
 		return config, misuse.Errorf("--every and --probe cannot be under %v; their defaults are 10m and 70s", shortestInterval)
 	}
@@ -192,9 +210,21 @@ func describeMonitor(r monitor.Reading) string {
 func (c *reportCommand) reportHistory(e *command.Env) error {
 	switch {
 	case c.Format.IsGraph() && c.Format != report.HTML:
-		return misuse.Errorf("%s is a monitor's file, which has no --format %s; choose text, json, jsonl, csv or html, or query its view \"links\" with sqlite3", c.DB, c.Format)
-	case len(c.Geo) > 0 || c.Resolve:
-		return misuse.Errorf("%s is a monitor's file; --geo and --resolve are only for a crawl's", c.DB)
+		return misuse.Errorf("%s is a monitor's file; for --format %s, choose one of its crawls, as with --at now", c.DB, c.Format)
+	case c.Resolve:
+		return misuse.Errorf("%s is a monitor's file; for --resolve, choose one of its crawls, as with --at now", c.DB)
 	}
-	return trends.Write(e.Stdout, c.DB, trends.Options{Format: c.Format, Summary: c.Summary})
+	databases, err := geo.Open(c.Geo)
+	if err != nil {
+		return misuse.Errorf("--geo: %w", err)
+	}
+	defer databases.Close()
+	options := trends.Options{Format: c.Format, Summary: c.Summary}
+	if len(c.Geo) > 0 {
+		options.Locate = databases.Find
+	}
+	if err := trends.Write(e.Stdout, c.DB, options); err != nil {
+		return err
+	}
+	return checkGeo(e, databases)
 }

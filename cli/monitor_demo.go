@@ -67,7 +67,7 @@ func (c *demoCommand) watchSimulation(ctx context.Context, e *command.Env, path 
 		text.Plural(c.Nodes, "node"), 2*demoWatch+demoStop, demoStop)
 	policy := frontier.NewPolicy()
 	policy.Allow(frontier.Range{Kind: frontier.Loopback})
-	config := monitor.Config{Every: demoEvery, Probe: demoProbe, Summary: c.Output.Summary, Meter: new(monitor.Meter), Crawl: crawl.Config{
+	config := monitor.Config{Every: demoEvery, Probe: demoProbe, Snapshots: demoEvery, Summary: c.Output.Summary, Meter: new(monitor.Meter), Crawl: crawl.Config{
 		Seeds: []crawl.Seed{{network.Bootstrap()}}, Bootstrap: []string{network.Bootstrap().String()}, Policy: policy,
 		Network: c.Network, Simulated: true, Timeout: demoEvery / 2, Sockets: max(budget/2, 2),
 	}}

@@ -13,7 +13,7 @@ import (
 // at starts, and the denials of each crawl that the sources came from.
 func inheritPolicy(e *command.Env, policy *frontier.Policy, flags command.KeptPolicyFlags, kept frontier.Rules, starts []string, sources []bootstrap.Source) error {
 	if bootstrap.DenialsCut(sources) && !flags.SettleDenials() {
-		return misuse.Errorf("the JSON does not hold all the ranges that its run denied; give that --deny once more, or lift it with --undeny public")
+		return misuse.Errorf("the file to start from does not hold all the ranges that its run denied; give that --deny once more, or lift it with --undeny public")
 	}
 	if kept.Inferred == nil { // the file does not tell what the user opened from what a name did
 		kept.Inferred = bootstrap.Inferred(kept.Allow, starts)

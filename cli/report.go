@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/netip"
+	"os"
 	"time"
 
 	"github.com/netcrawl/netcrawl/cli/internal/command"
 	"github.com/netcrawl/netcrawl/internal/misuse"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/monitor/roster"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 	"github.com/netcrawl/netcrawl/report/geo"
@@ -21,6 +24,7 @@ type reportCommand struct {
 	DB string `arg:"" help:"A file that crawl --db or monitor wrote, or is writing."`
 
 	Format      report.Format `enum:"text,json,jsonl,csv,html,graphml,gexf,dot,edges" default:"text" help:"What goes to stdout: text, json, jsonl, csv, html, or the graph as graphml, gexf, dot or edges."`
+	At          moment        `placeholder:"TIME" help:"Of a monitor's file, report the latest snapshot before this time, as a crawl: 2026-05-10T12:00 in UTC, or now."`
 	Summary     bool          `help:"Leave the node list out."`
 	Topology    bool          `negatable:"" default:"true" help:"Measure the graph, in text and JSON."`
 	Geo         []string      `placeholder:"FILE" sep:"none" help:"Add countries or autonomous systems from a MaxMind-format .mmdb file. Repeatable."`
@@ -33,7 +37,8 @@ func (*reportCommand) Help() string {
 
     netcrawl report --summary monday.db
     netcrawl report --format html --geo country.mmdb monday.db > monday.html
-    netcrawl report --format gexf monday.db > monday.gexf`
+    netcrawl report --format gexf monday.db > monday.gexf
+    netcrawl report --at 2026-05-10T12:00 week.db`
 }
 
 func (c *reportCommand) Run(ctx context.Context, e *command.Env) error {
@@ -54,7 +59,7 @@ func abandonable(ctx context.Context, work func() error) error {
 }
 
 func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
-	if history.Is(c.DB) {
+	if c.At == 0 && history.Is(c.DB) {
 		return c.reportHistory(e)
 	}
 	if c.Summary && c.Format.IsGraph() && c.Format != report.HTML {
@@ -68,7 +73,7 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 	collectGarbageAt(reportGarbage)
 	tabular := !c.Format.IsGraph()
 	stop := e.Watch(func() string { return "reading " + text.Terminal(c.DB) })
-	record, err := store.Read(c.DB, report.Options{Summary: c.Summary, Topology: c.Topology || !tabular, FileNames: tabular && !c.Summary, Reword: nameFlags})
+	record, err := readCrawl(c.DB, roster.Time(c.At), report.Options{Summary: c.Summary, Topology: c.Topology || !tabular, FileNames: tabular && !c.Summary, Reword: nameFlags})
 	stop()
 	if err != nil {
 		return err
@@ -86,13 +91,32 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 			return place
 		})
 	}
+	if err := checkGeo(e, databases); err != nil {
+		return err
+	}
+	return writeReport(e, record, c.Format)
+}
+
+// readCrawl reads a crawl's file; or in a monitor's, the crawl of that time, and by default the latest.
+func readCrawl(path string, at roster.Time, options report.Options) (*report.Crawl, error) {
+	if history.Is(path) {
+		return history.ReadCrawl(path, cmp.Or(at, history.Latest), options)
+	}
+	if _, err := os.Stat(path); err == nil && at != 0 {
+		return nil, misuse.Errorf("%s is no monitor's file, so it has no snapshots to choose from; report it without a time, or compare it with a second file", path)
+	}
+	return store.Read(path, options)
+}
+
+// checkGeo follows the lookups in the files of --geo.
+func checkGeo(e *command.Env, databases *geo.Databases) error {
 	if err := databases.Err(); err != nil {
 		return err
 	}
 	for _, warning := range databases.Warnings() {
 		e.Log.Warn().Msg("--geo: " + text.Terminal(warning))
 	}
-	return writeReport(e, record, c.Format)
+	return nil
 }
 
 // logCaveats repeats what the run told its user on stderr, which no format but the page holds.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/misuse"
 	"github.com/netcrawl/netcrawl/internal/render/text"
+	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/report"
 )
 
 // parseSources reads the bootstrap arguments of a crawl that writes to db, or to no file if that is "".
@@ -23,13 +26,27 @@ func parseSources(args []string, stdin io.Reader, db string) ([]bootstrap.Source
 		if path, ok := strings.CutPrefix(arg, "@"); ok && isSameFile(path, db) {
 			return nil, misuse.Errorf("%s is also the --db; name a new file, or carry on with it: netcrawl crawl --db %s --resume", arg, db)
 		}
-		parsed, err := bootstrap.Parse(arg, stdin)
+		parsed, err := parseSource(arg, stdin)
 		if err != nil {
 			return nil, misuse.Mark(err)
 		}
 		sources = append(sources, parsed...)
 	}
 	return sources, nil
+}
+
+// parseSource is [bootstrap.Parse], which knows no monitor's file, with those too.
+func parseSource(arg string, stdin io.Reader) ([]bootstrap.Source, error) {
+	path, isFile := strings.CutPrefix(arg, "@")
+	if info, err := os.Stat(path); !isFile || err != nil || !info.Mode().IsRegular() || !history.Is(path) {
+		return bootstrap.Parse(arg, stdin)
+	}
+	policy, policyErr := history.ReadPolicy(path)
+	record, err := history.ReadCrawl(path, history.Latest, report.Options{Summary: true})
+	if err := cmp.Or(policyErr, err); err != nil {
+		return nil, err
+	}
+	return bootstrap.FromCrawl(record, path, policy.DenialsLost)
 }
 
 func isSameFile(a, b string) bool {

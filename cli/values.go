@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/monitor/roster"
 )
 
 // popValue takes a flag's value, even one that looks like a negative number.
@@ -25,7 +28,7 @@ func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
 	if err != nil {
 		return err
 	}
-	d, err := time.ParseDuration(strings.ToLower(value))
+	d, err := parseDuration(strings.ToLower(value))
 	if err == nil && d >= 0 {
 		target.SetInt(int64(d))
 		return nil
@@ -34,6 +37,42 @@ func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
 		return fmt.Errorf("%q has no unit; write it as %ss or %sm", value, value, value)
 	}
 	return fmt.Errorf("%q is not a length of time; write it as 30s, 15m or 2h", value)
+}
+
+// parseDuration also takes whole days, as in 90d.
+func parseDuration(value string) (time.Duration, error) {
+	number, inDays := strings.CutSuffix(value, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); inDays && err == nil {
+		return time.Duration(days) * 24 * time.Hour, nil
+	}
+	return time.ParseDuration(value)
+}
+
+// moment is a time in a monitor's history, or none. One that is given to the second stands for the end of that second.
+type moment roster.Time
+
+// Decode implements kong.MapperValue.
+func (m *moment) Decode(ctx *kong.DecodeContext) error {
+	const example = "2026-05-10T12:00"
+	value, err := popValue(ctx, example)
+	if err != nil {
+		return err
+	}
+	spelling := strings.Replace(strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(value)), " UTC"), " ", "T", 1)
+	if spelling == "NOW" || spelling == "LATEST" {
+		*m = moment(history.Latest)
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.Parse(layout, spelling); err == nil {
+			if !strings.Contains(spelling, ".") {
+				t = t.Add(time.Second - time.Millisecond)
+			}
+			*m = moment(roster.TimeOf(t))
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a time; write it in UTC as %s or 2026-05-10, or write now", value, example)
 }
 
 func decodeCount(ctx *kong.DecodeContext, target reflect.Value) error {

@@ -18,6 +18,7 @@ import (
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/monitor/overlay"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 )
 
@@ -34,6 +35,11 @@ const (
 type Config struct {
 	File         *history.File
 	Every, Probe time.Duration
+	// Snapshots is how often a crawl is kept for good. At 0, only the latest is kept.
+	Snapshots time.Duration
+	// Keep is the age at which anything is dropped. At 0, nothing is.
+	Keep   time.Duration
+	Locate overlay.Locator // optional, for the snapshots' countries and networks
 
 	// Crawl describes each crawl, and needs a Policy and a Timeout. Its Sockets
 	// are shared with the checks, and its Rate applies to each of the two.
@@ -90,6 +96,8 @@ type monitor struct {
 	loop   *loop.Loop
 	roster *roster.Roster
 	gate   gate
+
+	dropped roster.Time // when old things last were; it belongs to the crawl's goroutine
 
 	changes        []roster.Change // since the last turn
 	stored, untold outbox

@@ -10,6 +10,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -34,9 +35,9 @@ type outset struct {
 }
 
 // crawl runs one round, on a goroutine of its own.
-func (m *monitor) crawl(ctx context.Context, round roster.Round, start outset) {
+func (m *monitor) crawl(running context.Context, round roster.Round, start outset) {
 	m.reread()
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancel(running)
 	defer stop()
 	r := &roundStore{monitor: m, round: round}
 	config := m.Crawl
@@ -48,6 +49,12 @@ func (m *monitor) crawl(ctx context.Context, round roster.Round, start outset) {
 	config.Store = r
 	record, err := crawl.Run(ctx, config)
 	r.round.Result = resultOf(record, err)
+	if r.ended {
+		err = cmp.Or(r.keep(running, record), err)
+	}
+	if r.draft != nil {
+		r.draft.Discard()
+	}
 	m.send(news{ended: &r.round, err: err})
 }
 
@@ -109,16 +116,23 @@ func (m *monitor) hear(n news) {
 type roundStore struct {
 	*monitor
 	round roster.Round
+	held  history.Held   // before this round
+	draft *history.Draft // once it has begun
+	ended bool           // the draft is whole
 }
 
 func (*roundStore) Network() string { return "" }
 
-func (*roundStore) Load(options report.Options) (*report.Crawl, []*node.Result, error) {
-	return report.New(node.NewIndex(), options), nil, nil
+func (r *roundStore) Load(options report.Options) (_ *report.Crawl, _ []*node.Result, err error) {
+	r.held, err = r.File.Held()
+	options.Topology = r.snapshotDue(r.round, r.held) // whose figures need the links
+	return report.New(node.NewIndex(), options), nil, err
 }
 
-func (r *roundStore) Begin(*report.Crawl) (err error) {
-	r.round.ID, err = r.File.BeginRound(r.round)
+func (r *roundStore) Begin(record *report.Crawl) (err error) {
+	if r.draft, err = r.File.Draft(r.round, record); err == nil {
+		r.round.ID = r.draft.Round.ID
+	}
 	return err
 }
 
@@ -138,10 +152,12 @@ func (r *roundStore) Observe(u *report.Update) error {
 		r.round.Answered += len(sightings)
 		r.send(news{sightings: sightings})
 	}
-	return r.File.StoreVisits(r.round.ID, u, r.Crawl.KeepFiles)
+	return r.draft.Observe(u)
 }
 
 func (r *roundStore) End(record *report.Crawl) error {
 	r.round.Discovered = record.Index().Len()
-	return nil
+	err := r.draft.End(record)
+	r.ended = err == nil
+	return err
 }

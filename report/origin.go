@@ -130,7 +130,7 @@ func settingsOf(s engine.Settings, summary bool) []setting {
 	add(s.SkipLeaves, "Config.SkipLeaves")
 	add(s.UDP, "Config.UDP")
 	add(s.Cluster, "Config.Engine=cluster")
-	add(!s.Cluster, "Config.Engine="+s.Engine)
+	add(!s.Cluster && s.Engine != "", "Config.Engine="+s.Engine)
 	add(true, "Config.Timeout="+s.Timeout.String())
 	add(s.ConnectTimeout > 0, "Config.ConnectTimeout="+s.ConnectTimeout.String())
 	add(s.Time > 0, "Config.Time="+s.Time.String())

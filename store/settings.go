@@ -63,10 +63,8 @@ func lastSettings(tx *sql.Tx, version int) (*storedSettings, error) {
 func (s *Store) Starts() (starts []string, err error) {
 	err = s.file.Transact(func(tx *sql.Tx) error {
 		query := `SELECT value FROM runs, json_each(` + settingsColumn(s.file.Version) + `, '$.bootstrap') WHERE value IS NOT NULL`
-		return sqlitefile.Each(tx, query, func(rows *sql.Rows) error {
-			starts = append(starts, "")
-			return rows.Scan(&starts[len(starts)-1])
-		})
+		starts, err = sqlitefile.Column[string](tx, query)
+		return err
 	})
 	return starts, err
 }

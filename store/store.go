@@ -124,15 +124,23 @@ func Read(path string, options report.Options) (*report.Crawl, error) {
 	defer file.Close()
 	var record *report.Crawl
 	err = file.Transact(func(tx *sql.Tx) error {
-		settings, err := lastSettings(tx, file.Version)
-		if err != nil {
-			return err
-		}
-		settings = cmp.Or(settings, new(storedSettings))
-		options.Full, options.FileNames = settings.Full, options.FileNames && settings.KeepFiles
-		l := newLoader(options, file.Version)
-		record = l.record
-		return l.load(tx)
+		record, err = ReadTables(tx, file.Version, options)
+		return err
 	})
 	return record, err
+}
+
+// ReadTables is [Read] for a database that has a crawl's tables, of a format version, among others.
+func ReadTables(tx *sql.Tx, version int, options report.Options) (*report.Crawl, error) {
+	if newest := len(format().Steps); version > newest {
+		return nil, fmt.Errorf("its crawl has format version %d, and this netcrawl knows up to %d; upgrade netcrawl", version, newest)
+	}
+	settings, err := lastSettings(tx, version)
+	if err != nil {
+		return nil, err
+	}
+	settings = cmp.Or(settings, new(storedSettings))
+	options.Full, options.FileNames = settings.Full, options.FileNames && settings.KeepFiles
+	l := newLoader(options, version)
+	return l.record, l.load(tx)
 }

@@ -42,8 +42,8 @@ func (b *Batch) Insert(query string, args ...any) (id int64) {
 	return id
 }
 
-// Delete is Exec, and returns how many rows were deleted.
-func (b *Batch) Delete(query string, args ...any) (rows int64) {
+// Change is Exec, and returns how many rows were added, changed or deleted.
+func (b *Batch) Change(query string, args ...any) (rows int64) {
 	if b.Exec(query, args...); b.Err == nil {
 		rows, b.Err = b.last.RowsAffected()
 	}

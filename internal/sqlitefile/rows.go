@@ -21,6 +21,15 @@ func Each(tx *sql.Tx, query string, scan func(*sql.Rows) error, args ...any) err
 	return rows.Err()
 }
 
+// Column returns the values of a query of one column.
+func Column[T any](tx *sql.Tx, query string, args ...any) (values []T, err error) {
+	err = Each(tx, query, func(rows *sql.Rows) error {
+		values = append(values, *new(T))
+		return rows.Scan(&values[len(values)-1])
+	}, args...)
+	return values, err
+}
+
 // rowsAhead is how many rows [EachAhead] hands over at once. It holds twice as many.
 const rowsAhead = 256
 

@@ -16,9 +16,12 @@ import (
 //go:embed v1.sql
 var version1 string
 
+//go:embed v2.sql
+var version2 string
+
 func format() sqlitefile.Format {
 	const id = 0x4e43474d // "NCGM"
-	return sqlitefile.Format{Name: "monitor", ID: id, Steps: []string{version1}}
+	return sqlitefile.Format{Name: "monitor", ID: id, Steps: []string{version1, version2}}
 }
 
 // Is reports whether the file at path is a monitor's, of any version.
@@ -27,10 +30,9 @@ func Is(path string) bool { return sqlitefile.Is(path, format()) }
 // File is a monitor's file, open for one run. A crawl may store its round while changes are stored.
 type File struct {
 	file *sqlitefile.File
+	path string
 	run  int64
 	seen roster.Time
-	// prunable is the latest round that ended, until the rows of those that it replaces are gone.
-	prunable int64
 }
 
 // Open opens the file at path, or makes it.
@@ -39,7 +41,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
+	f := &File{file: file, path: path}
 	err = file.Transact(func(tx *sql.Tx) error {
 		runs, err := readRuns(tx)
 		if len(runs) > 0 {

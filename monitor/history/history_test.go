@@ -2,7 +2,6 @@ package history
 
 import (
 	"database/sql"
-	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -18,8 +17,6 @@ import (
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/monitor/roster"
-	"github.com/netcrawl/netcrawl/node"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 const epoch roster.Time = 1_900_000_000_000
@@ -59,7 +56,6 @@ func (f *File) column(t *testing.T, query string) string {
 func TestARunCarriesOnFromTheLatestSessionOfEachRecentNode(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.db")
 	f, _ := begin(t, path, epoch)
-	hour := func(n time.Duration) roster.Time { return epoch.Add(n * time.Hour) }
 	old := roster.Session{Start: hour(0), EndAfter: hour(1), End: hour(2), EndedBy: roster.Left}
 	recent := roster.Session{StartAfter: hour(7), Start: hour(8), EndAfter: hour(9), End: hour(10), EndedBy: roster.Left, LiveSince: 7}
 	lasting := roster.Session{Start: hour(3)}
@@ -85,43 +81,6 @@ func TestARunCarriesOnFromTheLatestSessionOfEachRecentNode(t *testing.T) {
 	}
 	if got := f.column(t, `SELECT agent FROM agents`) + f.column(t, `SELECT format(' %s:%d', cause, seconds) FROM gaps`); got != "a b network:3600  stopped:0" {
 		t.Errorf("the agents and gaps are %q", got)
-	}
-}
-
-func TestOnlyTheLatestWholeCrawlIsKeptSoTheFileStopsGrowing(t *testing.T) {
-	f, _ := begin(t, filepath.Join(t.TempDir(), "a.db"), epoch)
-	crawl := func(target int, full bool, result roster.Result) {
-		round := roster.Round{Started: epoch, Full: full, Result: roster.Unfinished}
-		var err error
-		round.ID, err = f.BeginRound(round)
-		must(t, err)
-		u := report.Update{Visits: []report.Visit{{Result: &node.Result{Addr: addr(0)}, PeerIDs: []node.ID{node.ID(target)}}}}
-		for i := range 1000 {
-			u.Heard = append(u.Heard, report.Hearsay{ID: node.ID(i), Addr: addr(i)})
-		}
-		if full {
-			u.Visits[0].Share = &node.Share{Files: []node.File{{Name: fmt.Sprint("file", target), Size: 1 << 63}}}
-		}
-		must(t, f.StoreVisits(round.ID, &u, true))
-		round.Result, round.Answered = result, 1
-		must(t, f.Store([]roster.Change{round}, epoch))
-		for f.prunable != 0 {
-			must(t, f.Store(nil, epoch))
-		}
-	}
-	crawl(1, true, roster.Finished)
-	crawl(2, true, roster.Finished)
-	crawl(3, false, roster.Finished)
-	pages := f.column(t, `PRAGMA page_count`)
-	for i := range 10 {
-		crawl(4+i, false, roster.Finished)
-	}
-	crawl(99, true, roster.Interrupted)
-	if got := f.column(t, `SELECT target FROM links UNION ALL SELECT name FROM files`); got != "[::1]:13 file2" {
-		t.Errorf("kept %q", got)
-	}
-	if growth := f.column(t, `SELECT page_count - `+pages+` > 2 FROM pragma_page_count`); growth != "0" {
-		t.Errorf("the file grew from %s pages to %s", pages, f.column(t, `PRAGMA page_count`))
 	}
 }
 

@@ -96,6 +96,7 @@ const (
 	CutOff  Cause = "network" // this host could not reach the zone
 	Stalled Cause = "stalled" // the process was there, and did not run
 	Stopped Cause = "stopped" // between two runs
+	Dropped Cause = "dropped" // it was watched, and is no longer kept
 )
 
 // Round is one crawl. It is a change when it ends.

@@ -38,7 +38,7 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
 		},
 		Notes:     s.Notes,
-		Sections:  slices.Concat(timeSections(s), []page.Section{survivalSection(s)}, nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
+		Sections:  slices.Concat(timeSections(s), []page.Section{survivalSection(s)}, s.Overlay.sections(), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
 		TextWidth: textWidth,
 	}
 }

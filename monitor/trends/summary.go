@@ -48,6 +48,7 @@ type summary struct {
 	StepSeconds float64                    `json:"step_seconds"`
 	Timeline    []moment                   `json:"timeline"`
 	Agents      []agentTrend               `json:"agents"`
+	Overlay     *overlayTrend              `json:"overlay,omitempty"`
 	Notes       []string                   `json:"notes"`
 	Version     string                     `json:"version"` // of the latest run, like the next
 	Settings    history.Settings           `json:"-"`

@@ -11,14 +11,16 @@ import (
 
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/monitor/overlay"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 	"github.com/netcrawl/netcrawl/report"
 )
 
 // Options says how a history is written.
 type Options struct {
-	Format  report.Format // text, JSON, JSONL, CSV or HTML
-	Summary bool          // leave out the nodes, and every address
+	Format  report.Format   // text, JSON, JSONL, CSV or HTML
+	Summary bool            // leave out the nodes, and every address
+	Locate  overlay.Locator // optional: it replaces the places that the snapshots were stored with
 }
 
 // layout is one format. It is given the nodes, unless they are left out, and then the summary.
@@ -45,6 +47,9 @@ func Write(w io.Writer, path string, options Options) error {
 			return err
 		}
 		figures := s.summary()
+		if figures.Overlay, err = followOverlay(h, options.Locate); err != nil {
+			return err
+		}
 		if options.Summary {
 			figures.Stated = withoutAddresses(figures.Stated)
 		}

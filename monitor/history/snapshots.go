@@ -1,0 +1,134 @@
+package history
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"strings"
+
+	"github.com/netcrawl/netcrawl/internal/sqlitefile"
+	"github.com/netcrawl/netcrawl/monitor/overlay"
+	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/store"
+)
+
+// The times that stand for a file's first crawl, and for its latest.
+const (
+	First  roster.Time = math.MinInt64
+	Latest roster.Time = math.MaxInt64
+)
+
+// endOfCopying is the line of v2.sql before which it only makes tables, and copies to them.
+const endOfCopying = "-- The rest changes what format 1 had."
+
+// ReadCrawl returns the latest crawl that the monitor's file at path holds, of those that had
+// begun by then. Its denied ranges are the file's present ones.
+func ReadCrawl(path string, at roster.Time, options report.Options) (record *report.Crawl, err error) {
+	file, err := sqlitefile.Read(path, format())
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if _, err := file.Exec(`PRAGMA temp_store = MEMORY`); err != nil {
+		return nil, file.Explain(err)
+	}
+	err = file.Transact(func(tx *sql.Tx) (err error) {
+		if file.Version == 1 { // migrate its crawl in memory, and leave the file as it is
+			copying, _, _ := strings.Cut(version2, endOfCopying)
+			if _, err := tx.Exec(strings.ReplaceAll(copying, "CREATE TABLE", "CREATE TEMP TABLE")); err != nil {
+				return err
+			}
+		}
+		record, err = readCrawl(tx, at, options)
+		return err
+	})
+	return record, err
+}
+
+func readCrawl(tx *sql.Tx, at roster.Time, options report.Options) (*report.Crawl, error) {
+	const readable = ` FROM snapshot_log WHERE state <> 'partial' AND layout IS NOT NULL`
+	var first, started roster.Time
+	if err := tx.QueryRow(`SELECT ifnull(min(started_ms), 0)` + readable).Scan(&first); err != nil {
+		return nil, err
+	}
+	switch {
+	case first == 0:
+		return nil, errors.New("it holds no crawl yet; wait for the monitor to finish one")
+	case at == First:
+		at = first
+	case at < first:
+		return nil, fmt.Errorf("it holds no crawl from that early; its first began at %v", first)
+	}
+	var round int64
+	var encoded []byte
+	var shape layout
+	err := tx.QueryRow(`SELECT round, started_ms, layout`+readable+` AND started_ms <= ? ORDER BY round DESC LIMIT 1`, at).Scan(&round, &started, &encoded)
+	if err != nil {
+		return nil, err
+	}
+	runs, runsErr := readRuns(tx)
+	denied, deniedErr := readDenied(tx)
+	if err := errors.Join(runsErr, deniedErr, json.Unmarshal(encoded, &shape)); err != nil {
+		return nil, err
+	}
+	if err := shape.show(tx, round); err != nil {
+		return nil, err
+	}
+	record, err := store.ReadTables(tx, shape.Version, options)
+	if err != nil {
+		return nil, err
+	}
+	record.Run.Origin.Settings.Deny = denied
+	for _, run := range runs {
+		if run.Started <= started {
+			record.Run.Origin.Bootstrap = append([]string{}, run.Settings.Bootstrap...)
+		}
+	}
+	return record, nil
+}
+
+// Snapshot is a crawl that is kept, with what was worked out when it was stored.
+type Snapshot struct {
+	Started roster.Time
+	overlay.Figures
+
+	round int64
+}
+
+// Snapshots returns those that have figures, in order. One from format 1 has none.
+func (h *History) Snapshots() (snapshots []Snapshot, err error) {
+	var version int
+	if err := h.tx.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version < 2 {
+		return nil, err
+	}
+	err = sqlitefile.Each(h.tx, `SELECT round, started_ms, figures FROM snapshot_log WHERE state = 'kept' AND figures IS NOT NULL ORDER BY round`,
+		func(rows *sql.Rows) error {
+			var s Snapshot
+			var figures []byte
+			if err := rows.Scan(&s.round, &s.Started, &figures); err != nil {
+				return err
+			}
+			err := json.Unmarshal(figures, &s.Figures)
+			snapshots = append(snapshots, s)
+			return err
+		})
+	return snapshots, err
+}
+
+// Discovered returns the address of each node that the snapshot heard of.
+func (h *History) Discovered(s Snapshot) (addrs []netip.AddrPort, err error) {
+	err = sqlitefile.Each(h.tx, `SELECT addr FROM snapshot_addresses WHERE round = ?`, func(rows *sql.Rows) error {
+		var spelt string
+		if err := rows.Scan(&spelt); err != nil {
+			return err
+		}
+		addr, err := netip.ParseAddrPort(spelt)
+		addrs = append(addrs, addr)
+		return err
+	}, s.round)
+	return addrs, err
+}

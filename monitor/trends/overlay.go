@@ -1,0 +1,221 @@
+package trends
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/netcrawl/netcrawl/internal/render/page"
+	"github.com/netcrawl/netcrawl/internal/render/text"
+	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/monitor/overlay"
+	"github.com/netcrawl/netcrawl/monitor/roster"
+)
+
+// What the report shows of the snapshots.
+const (
+	shownSnapshots = 150
+	textSnapshots  = 8
+	shownPlaces    = 6
+)
+
+// overlayTrend is what the snapshots show together.
+type overlayTrend struct {
+	Count        int             `json:"snapshot_count"`
+	LinkMedian   *float64        `json:"link_median_seconds"`
+	LinkSurvival []overlay.Point `json:"link_survival"`
+	Snapshots    []snapshot      `json:"snapshots"` // evenly chosen, with the first and the last
+
+	newLinks int // those whose fate was watched from their first snapshot
+}
+
+type snapshot struct {
+	Started roster.Time `json:"started"`
+	overlay.Figures
+}
+
+// followOverlay returns nil if there is no snapshot.
+func followOverlay(h *history.History, locate overlay.Locator) (*overlayTrend, error) {
+	all, err := h.Snapshots()
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	var fates overlay.Fates
+	for _, s := range all {
+		fates.Add(s.Fates)
+	}
+	t := &overlayTrend{Count: len(all), LinkSurvival: fates.Survival()}
+	if len(t.LinkSurvival) > 0 {
+		t.newLinks = fates[0].Watched
+	}
+	t.LinkMedian = overlay.Median(t.LinkSurvival)
+	for _, s := range spread(all, shownSnapshots) {
+		if locate != nil {
+			addrs, err := h.Discovered(s)
+			if err != nil {
+				return nil, err
+			}
+			s.Places = locate.Count(addrs)
+		}
+		s.Fates = nil
+		t.Snapshots = append(t.Snapshots, snapshot{s.Started, s.Figures})
+	}
+	return t, nil
+}
+
+// spread returns at most so many of the items, from the first to the last.
+func spread[T any](items []T, most int) []T {
+	if len(items) <= most {
+		return items
+	}
+	chosen := make([]T, most)
+	for i := range chosen {
+		chosen[i] = items[i*(len(items)-1)/(most-1)]
+	}
+	return chosen
+}
+
+// measure is one figure of a snapshot, if it has it.
+type measure struct {
+	name  string
+	value func(snapshot) (float64, bool)
+}
+
+func (t *overlayTrend) sections() []page.Section {
+	if t == nil {
+		return nil
+	}
+	size := t.section("Snapshots", "servents and links",
+		measure{"ultrapeers", func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), true }},
+		measure{"links", func(s snapshot) (float64, bool) { return float64(s.Links), true }})
+	size[0].Caption = text.Plural(t.Count, "whole crawl") + " kept. Each can be reported as a crawl, by its time."
+	return slices.Concat(size, t.linkSection(), t.coreSection(),
+		t.section("Files", "files",
+			measure{"files", func(s snapshot) (float64, bool) {
+				if s.Files == nil {
+					return 0, false
+				}
+				return float64(s.Files.Count), true
+			}}),
+		t.section("Countries", "nodes discovered", t.places(countriesOf)...),
+		t.section("Networks", "nodes discovered", t.places(networksOf)...))
+}
+
+// section draws measures over time, with a table for the text. There is none if no snapshot has any.
+func (t *overlayTrend) section(title, yLabel string, measures ...measure) []page.Section {
+	having := slices.DeleteFunc(slices.Clone(t.Snapshots), func(s snapshot) bool {
+		return !slices.ContainsFunc(measures, func(m measure) bool { _, ok := m.value(s); return ok })
+	})
+	if len(having) == 0 {
+		return nil
+	}
+	start := having[0].Started
+	u := unitFor(secondsBetween(start, having[len(having)-1].Started))
+	chart := page.Lines{XLabel: u.name + " since " + clock(start), YLabel: yLabel}
+	table := page.Table{Headings: []string{"snapshot"}}
+	for _, m := range measures {
+		series := page.Series{Name: m.name}
+		for _, s := range having {
+			point := page.Break()
+			if value, ok := m.value(s); ok {
+				point = [2]float64{secondsBetween(start, s.Started) / u.seconds, value}
+			}
+			series.Points = append(series.Points, point)
+		}
+		chart.Series = append(chart.Series, series)
+		table.Headings = append(table.Headings, ">"+m.name)
+	}
+	for _, s := range spread(having, textSnapshots) {
+		row := []string{clock(s.Started)}
+		for _, m := range measures {
+			cell := "-"
+			if value, ok := m.value(s); ok {
+				cell = text.Count(int64(value))
+			}
+			row = append(row, cell)
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return []page.Section{{Title: title, Content: chart, InText: table, Base: text.Plural(len(having), "snapshot")}}
+}
+
+func (t *overlayTrend) linkSection() []page.Section {
+	if len(t.LinkSurvival) == 0 {
+		return nil
+	}
+	first, last := t.LinkSurvival[0], t.LinkSurvival[len(t.LinkSurvival)-1]
+	u := unitFor(last.Seconds)
+	series := page.Series{Points: [][2]float64{{0, 100}}}
+	for _, p := range t.LinkSurvival {
+		series.Points = append(series.Points, [2]float64{p.Seconds / u.seconds, 100 * p.Share})
+	}
+	half := "Over half are still there after " + duration(last.Seconds) + "."
+	switch {
+	case first.Share <= 0.5:
+		half = "Snapshots must be closer together to tell when half are gone."
+	case t.LinkMedian != nil:
+		half = "Half are gone after " + duration(*t.LinkMedian) + "."
+	}
+	return []page.Section{{
+		Title:       "How long links last",
+		Caption:     fmt.Sprintf("Of the links that are new in a snapshot, %s are in the next. %s", text.Percent(first.Share), half),
+		Content:     page.Lines{XLabel: u.name + " since a link was first seen", YLabel: "% still there", Series: []page.Series{series}},
+		InText:      page.Sentences{"That rests on " + text.Plural(t.newLinks, "new link") + ". One that came and went between two snapshots is never seen."},
+		Base:        text.Plural(t.newLinks, "new link"),
+		Approximate: "a link that came and went between two snapshots is never seen",
+	}}
+}
+
+func (t *overlayTrend) coreSection() []page.Section {
+	sections := t.section("The stable core", "ultrapeers",
+		measure{"in the core", func(s snapshot) (float64, bool) {
+			if s.Core == nil {
+				return 0, false
+			}
+			return float64(s.Core.Ultrapeers), true
+		}},
+		measure{"all ultrapeers", func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), s.Core != nil }})
+	if core := t.Snapshots[len(t.Snapshots)-1].Core; core != nil {
+		sections[0].Caption = fmt.Sprintf("The ultrapeers that were in most of the latest %d snapshots. Of their pairs, %s%% are linked; of all ultrapeers' pairs, %s%%.",
+			core.Snapshots, text.Number(100*core.Density), text.Number(100*core.DensityAll))
+	}
+	return sections
+}
+
+// place is a country or a network, with its nodes.
+type place struct {
+	name  string
+	nodes int
+}
+
+func countriesOf(s snapshot) (places []place) {
+	for _, c := range s.Countries {
+		places = append(places, place{c.Country, c.Count})
+	}
+	return places
+}
+
+func networksOf(s snapshot) (places []place) {
+	for _, n := range s.Networks {
+		places = append(places, place{fmt.Sprint("AS", n.ASN), n.Count})
+	}
+	return places
+}
+
+// places follows the commonest places of the latest snapshot that has any.
+func (t *overlayTrend) places(of func(snapshot) []place) (measures []measure) {
+	var latest []place
+	for i := len(t.Snapshots) - 1; i >= 0 && latest == nil; i-- {
+		latest = of(t.Snapshots[i])
+	}
+	for _, followed := range latest[:min(len(latest), shownPlaces)] {
+		measures = append(measures, measure{followed.name, func(s snapshot) (float64, bool) {
+			for _, p := range of(s) {
+				if p.name == followed.name {
+					return float64(p.nodes), true
+				}
+			}
+			return 0, false
+		}})
+	}
+	return measures
+}
