@@ -56,6 +56,13 @@ func TestThreeWorkersServeTwoCrawlsAsOneProcessWould(t *testing.T) {
 	b.expectNoStream(t)
 }
 
+func TestAWorkerTakesItsNetworkFromThePlan(t *testing.T) {
+	t.Parallel()
+	b, network := startBroker(t, nil), simulate(t, sim.Config{Gnutella2: true, Nodes: 300})
+	b.worker(t, "a", "--sockets", "100")
+	expectTruth(t, b.crawl(t, "--network", "gnutella2", "--full", network.Bootstrap().String()), network, true)
+}
+
 func TestOnlyALostWorkersBatchesRepeat(t *testing.T) {
 	t.Parallel()
 	const sockets, held = 30, 5 * 30
