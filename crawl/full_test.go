@@ -87,7 +87,25 @@ func TestStagesShareOneTimeout(t *testing.T) {
 	})
 }
 
-func TestWaitForADecoderIsNotChargedToTheNode(t *testing.T) {
+func TestListThatIsStillArrivingIsNotLate(t *testing.T) {
+	eachEngineAtOnce(t, func(t *testing.T, config crawl.Config) {
+		parts := []string{strings.Repeat(hit(255), 3), hit(1), message(0x31, string(make([]byte, 100_000)))}
+		o := sharers(t, func(c call) {
+			c.send(listHeader + "\r\n")
+			for i := 0; i < 25 && c.send(parts[c.node]); i++ {
+				time.Sleep(200 * time.Millisecond)
+			}
+		})
+		config.Report.Full, config.Timeout = true, 2*time.Second
+		got := crawlFrom(t, config, o.addrs(0, len(parts))...)
+		got.expectLists(t, "partial timeout", 2)
+		if files := got.node(t, o.addr(0)).Files; files.Status != "listed" || files.Count != 25*3*255 {
+			t.Errorf("got %+v", files)
+		}
+	})
+}
+
+func TestListThatWaitsForADecoderIsWhole(t *testing.T) {
 	t.Parallel()
 	var browses atomic.Int32
 	var holding sync.WaitGroup
@@ -103,14 +121,11 @@ func TestWaitForADecoderIsNotChargedToTheNode(t *testing.T) {
 		default:
 			holding.Wait() // so that the others have the decoders
 			c.send(listHeader + "\r\n")
-			for range 45 { // past the timeout, had the clock run
-				c.send(hit(100))
-				time.Sleep(100 * time.Millisecond)
-			}
+			c.send(strings.Repeat(hit(100), 45))
 		}
 	})
 	config := testConfig(crawl.Reactor{})
-	config.Report.Full, config.Timeout, config.Sockets = true, 4*time.Second, 2*reactor.MaxDecoders
+	config.Report.Full, config.Timeout, config.Sockets = true, 12*time.Second, 2*reactor.MaxDecoders
 	listed := 0
 	got := crawlFrom(t, config, o.addrs(0, reactor.MaxDecoders+20)...)
 	got.expectLimit(t, "decoders")

@@ -2,10 +2,18 @@ package engine
 
 import (
 	"io"
+	"math"
 	"runtime"
 	"time"
 
 	"github.com/netcrawl/netcrawl/node"
+)
+
+// A list that is still arriving is not late: each time that it has yielded another
+// progressStep, it has a whole timeout from then. Its visit takes maxTimeouts at most.
+const (
+	progressStep = 16 << 10
+	maxTimeouts  = 20
 )
 
 // Gathered reports whether a streamed exchange has kept anything for [Visit.Decode].
@@ -21,7 +29,7 @@ func (v *Visit) Decode(budgets *Budgets, r io.Reader) {
 	if v.list != nil {
 		v.list.stop()
 	}
-	if err != nil && canResume && v.setback == nil {
+	if err != nil && canResume && v.setback == nil && v.overtimeLeft() > 0 { // one that outlasts the cap would do so again
 		v.setBack(&known, node.Classify(err, true))
 	}
 }
@@ -32,13 +40,14 @@ type stream struct {
 	budgets      *Budgets
 	source       io.Reader
 	hasProcessor bool
+	yielded      int64 // at its last step of progress
 }
 
 // Read may block, and so gives up the stream's turn on a processor.
 func (s *stream) Read(p []byte) (int, error) {
 	s.leaveProcessor()
 	n, err := s.source.Read(p)
-	s.visit.Heard(n)
+	s.visit.pacer.admission.received(n)
 	return n, err
 }
 
@@ -55,12 +64,32 @@ func (s *stream) Spend(cost node.Cost) error {
 	s.hasProcessor = true
 	runtime.Gosched()   // or streams could hand the processor round among themselves for ever
 	if !cost.Wasteful { // those that are make the queue, and would stop each other's clocks
-		v.Waited(wait)
+		s.excuse(wait)
+	}
+	if v.isList() && !cost.Wasteful && cost.Memory >= s.yielded+progressStep {
+		s.yielded = cost.Memory
+		v.prolong()
 	}
 	if now := time.Now(); now.After(v.Deadline) {
 		_, err = v.Overdue(now)
 	}
 	return err
+}
+
+// prolong gives the exchange a timeout from now. Those after it keep the time that they had.
+func (v *Visit) prolong() {
+	gain := max(min(v.pacer.Timeout-time.Until(v.Deadline), v.overtimeLeft()), 0)
+	v.Deadline = v.Deadline.Add(gain)
+	v.timeout += gain
+}
+
+func (v *Visit) overtimeLeft() time.Duration {
+	return maxTimeouts*min(v.pacer.Timeout, math.MaxInt64/maxTimeouts) - v.timeout
+}
+
+func (s *stream) excuse(wait time.Duration) {
+	s.visit.Excuse(wait)
+	s.visit.waited += wait
 }
 
 func (s *stream) Starved() bool { return s.visit.waited > s.visit.patience }
@@ -75,7 +104,7 @@ func (s *stream) holdMemory(size int64) error {
 	}
 	v.memory = size
 	wait, err := s.budgets.grow(v.list, size-ownListMemory)
-	v.Waited(wait)
+	s.excuse(wait)
 	return err
 }
 

@@ -72,30 +72,47 @@ func TestAStreamThatBreaksCanBeTakenUpAtItsStart(t *testing.T) {
 	}
 }
 
-func TestTimeGainedByWaitingLastsWhileTheNodeSends(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p, _ := streamingPacer()
-		v := streaming(p)
-		patience := time.Until(v.Deadline)
-		lull := patience / lullsInPatience
-		expect := func(when string, left time.Duration) {
-			if got := time.Until(v.Due()); got != left {
-				t.Errorf("%s: %v is left, want %v", when, got, left)
+func TestAWaitWithTheConnectionOpenRegainsOnlyAMoment(t *testing.T) {
+	for wait, want := range map[time.Duration]time.Duration{time.Second: timeout - time.Second, time.Hour: timeout / 8} {
+		synctest.Test(t, func(t *testing.T) {
+			p, _ := streamingPacer()
+			v := streaming(p)
+			time.Sleep(wait)
+			if v.Waited(wait); time.Until(v.Deadline) != want {
+				t.Errorf("after %v: %v is left, want %v", wait, time.Until(v.Deadline), want)
 			}
-		}
-		time.Sleep(time.Second)
-		v.Waited(time.Second)
-		expect("after a short wait", patience-time.Second)
-		time.Sleep(time.Hour)
-		v.Waited(time.Hour)
-		expect("after a long wait", lull)
-		time.Sleep(time.Second)
-		v.Heard(1)
-		expect("after a trickle", lull-time.Second)
-		v.Heard(lullBytes)
-		expect("after a real amount", lull)
-		time.Sleep(patience - 2*time.Second)
-		v.Heard(lullBytes)
-		expect("near the end of its own time", time.Second)
-	})
+		})
+	}
+}
+
+func TestOnlyRealProgressProlongsAList(t *testing.T) {
+	const pause = timeout / 10
+	for name, c := range map[string]struct {
+		checkpoint node.Checkpoint
+		step       node.Cost // after each pause
+		lasts      time.Duration
+	}{
+		"progress":      {"1", node.Cost{Memory: progressStep / 8}, maxTimeouts * timeout},
+		"a trickle":     {"1", node.Cost{Memory: progressStep / 16}, timeout},
+		"waste":         {"1", node.Cost{Memory: progressStep, Wasteful: true}, timeout},
+		"no checkpoint": {"", node.Cost{Memory: progressStep}, timeout},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			const kept = 2 * pause // for the next exchange
+			p := newPacer(newList(), enginetest.Script{{Streamed: true, Checkpoint: c.checkpoint, Patience: timeout - kept}})
+			v := p.Begin(Job{Addr: someNode()}, time.Now())
+			v.Advance(time.Now())
+			s := &stream{visit: &v, budgets: NewBudgets(t.Context(), p)}
+			for cost := c.step; time.Now().Before(v.Deadline); cost.Memory += c.step.Memory {
+				time.Sleep(pause)
+				if err := s.Spend(cost); err != nil {
+					t.Fatal(err)
+				}
+			}
+			took := time.Since(v.began)
+			if took != c.lasts-kept || v.timeout-took != kept {
+				t.Errorf("%s: it took %v of %v", name, took, v.timeout)
+			}
+		})
+	}
 }

@@ -61,12 +61,13 @@ func (l *Load) Audit() node.Audit {
 type Pacer struct {
 	Config
 	*audit.Path
-	queue    Queue
-	start    time.Time
-	own      []netip.Addr // this host's addresses
-	shortage shortage
-	usage    usage
-	waits    waits
+	queue     Queue
+	start     time.Time
+	own       []netip.Addr // this host's addresses
+	shortage  shortage
+	usage     usage
+	waits     waits
+	admission admission
 
 	audit    *audit.Audit[suspect]
 	reviewed time.Time
@@ -93,6 +94,7 @@ func NewPacer(queue Queue, config Config, now time.Time) *Pacer {
 		Path:  audit.NewPath(config.Timeout, config.Voice, now),
 		usage: newUsage(config.Budget, now), waits: waits{on: map[node.Limit]wait{}},
 	}
+	p.admission.report = p.Waiting
 	p.audit = audit.New(p.Path, false, p.judge, now)
 	return p
 }

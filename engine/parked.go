@@ -20,7 +20,7 @@ type Parked struct {
 // more than a Parked can hold.
 func (v *Visit) Park() (Parked, bool) {
 	hasHeard := v.Known != nil || v.answered() || v.received > 0
-	hasOwnDeadline := v.past != nil || v.Exchange.Patience > 0 || v.grace > 0 || v.waited > 0
+	hasOwnDeadline := v.past != nil || v.Exchange.Patience > 0 || v.grace > 0 || v.waited > 0 || v.turn != nil
 	if v.Exchange.Checkpoint == "" || hasHeard || hasOwnDeadline {
 		return Parked{}, false
 	}

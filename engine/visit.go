@@ -44,7 +44,7 @@ type Visit struct {
 	dialled   time.Duration // after began
 	excused   time.Duration // off its clock
 	grace     time.Duration // granted so far, for trouble on the path
-	timeout   time.Duration // less than the crawl's, in a second try that has got no further
+	timeout   time.Duration // less than the crawl's in a second try that has got no further, and more after a long list
 	announced bool
 	setback   *setback   // the first that it had
 	list      *listShare // of the memory for streams, until the visit is done
@@ -56,8 +56,7 @@ type Visit struct {
 	lastReply []byte // that ended it
 	patience  time.Duration
 	waited    time.Duration // for budgets
-	lullEnd   time.Duration // after began
-	sinceLull int           // bytes
+	turn      *turn         // of a list
 }
 
 // setback is the failure of an exchange with a node that had answered an earlier one.
@@ -81,6 +80,7 @@ func (p *Pacer) Begin(job Job, now time.Time) Visit {
 
 // Advance sets up the next exchange. It reports false if there is none.
 func (v *Visit) Advance(now time.Time) (more bool) {
+	v.leaveTurn()
 	if r := v.machine.Result(); v.first && r.Outcome.Answered() {
 		r.Transport = cmp.Or(r.Transport, transportOf(v.Exchange.Route))
 		v.timeout = v.pacer.Timeout
@@ -153,7 +153,6 @@ func (v *Visit) Connected(now time.Time) {
 // streamed exchange, ended means that it is time for [Visit.Decode].
 func (v *Visit) Receive(p []byte, socket Socket) (reply []byte, ended bool) {
 	v.received += len(p)
-	v.Heard(len(p))
 	reply, ended = v.machine.Receive(p)
 	switch r := v.machine.Result(); {
 	case v.Exchange.Streamed:
@@ -219,13 +218,12 @@ func (v *Visit) Overdue(now time.Time) (time.Time, error) {
 	if v.Exchange.Route == node.Datagram || v.timeout < v.pacer.Timeout { // a lost datagram never comes
 		return time.Time{}, os.ErrDeadlineExceeded
 	}
-	grace, sure := v.pacer.Grace(v.Addr, v.began, v.Due(), now)
+	grace, sure := v.pacer.Grace(v.Addr, v.began, v.Deadline, now)
 	v.Deadline = v.Deadline.Add(grace - v.grace)
-	v.lullEnd += grace - v.grace
 	v.grace = grace
-	switch late := now.Sub(v.Due()); {
+	switch late := now.Sub(v.Deadline); {
 	case late < 0:
-		return v.Due(), nil
+		return v.Deadline, nil
 	case sure:
 		return time.Time{}, os.ErrDeadlineExceeded
 	case late > longestDoubt:
@@ -250,6 +248,15 @@ func (v *Visit) RedialAt(now time.Time, err error) time.Time {
 func (v *Visit) Excuse(wait time.Duration) {
 	v.excused += wait
 	v.Deadline = v.Deadline.Add(wait)
+}
+
+// Waited is [Visit.Excuse] for a wait with the connection open, which has just ended.
+// What the node sent meanwhile is at hand, so it regains only a moment. Otherwise each
+// silent node in a line would sit on its turn for a whole timeout.
+func (v *Visit) Waited(wait time.Duration) {
+	v.excused += wait
+	v.waited += wait
+	v.Deadline = v.Deadline.Add(min(wait, max(v.patience/8-time.Until(v.Deadline), 0)))
 }
 
 // Finish gives the pacer the result, and ends the use of v.
@@ -282,6 +289,7 @@ func (v *Visit) Abandon(now time.Time) {
 }
 
 func (v *Visit) recycle() {
+	v.leaveTurn()
 	if v.list != nil {
 		v.list.release()
 	}

@@ -23,4 +23,5 @@ const (
 	LimitHandshakeMemory Limit = "handshake_memory"
 	LimitListMemory      Limit = "list_memory"
 	LimitDecoders        Limit = "decoders"
+	LimitThroughput      Limit = "throughput" // more lists at once would only slow each other
 )

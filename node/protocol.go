@@ -53,6 +53,7 @@ type Exchange struct {
 	// Checkpoint, if set, gives a visit whose first exchange is this one. With it and
 	// no Patience, a visit takes less memory while it waits for its first byte. And once
 	// the node has answered, trouble on our side costs only the exchanges from here on.
+	// If it is Streamed, it waits for its turn, and outlasts its time while it makes progress.
 	Checkpoint Checkpoint
 
 	Route    Route
@@ -104,6 +105,6 @@ type Stream interface {
 
 // Cost is what decoding one stream has taken so far.
 type Cost struct {
-	Memory   int64 // the bytes that it keeps
+	Memory   int64 // the bytes that it keeps, whose growth is its progress
 	Wasteful bool  // most of it has yielded nothing
 }

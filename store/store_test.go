@@ -56,7 +56,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 	if err := record.Write(&got, report.JSON); err != nil {
 		t.Fatal(err)
 	}
-	added := regexp.MustCompile(`(?s),\n  "(outages": \[\]|servents": \d+|vendors": \[.*?\n  \])|,\n    "(files|bytes)_per_node": \{.*?\n    \}`)
+	added := regexp.MustCompile(`(?s),\n  "(outages": \[\]|servents": \d+|vendors": \[.*?\n  \])|,\n    "cut_(nodes|count)": \d+|,\n    "(files|bytes)_per_node": \{.*?\n    \}`)
 	if want, _ := os.ReadFile("testdata/v1.json"); added.ReplaceAllString(got.String(), "") != string(want) {
 		t.Errorf("got %s", &got)
 	}

@@ -140,6 +140,11 @@ func (w *worker) dial() error {
 		w.awaitClose()
 		v.Excuse(time.Since(start))
 	}
+	if v.NeedsTurn() {
+		if err := w.awaitTurn(); err != nil {
+			return err
+		}
+	}
 	for {
 		err := w.line.dial(v.Exchange.Route == node.Datagram, v.Addr, v.Dial(time.Now()))
 		if err == nil {
@@ -153,6 +158,20 @@ func (w *worker) dial() error {
 			return err
 		}
 		time.Sleep(time.Until(retry))
+	}
+}
+
+func (w *worker) awaitTurn() error {
+	start := make(chan struct{})
+	if w.current.AskTurn(time.Now(), func() { close(start) }) {
+		return nil
+	}
+	select {
+	case <-start:
+		w.current.TookTurn(time.Now())
+		return nil
+	case <-w.ctx.Done():
+		return context.Canceled
 	}
 }
 

@@ -24,7 +24,7 @@ type decoders struct {
 	posted []decoderNews // at most a few for each decoder
 }
 
-// decoderNews is what a decoder needs of the reactor.
+// decoderNews is what a stream needs of the reactor.
 type decoderNews struct {
 	slot loop.Slot
 	kind newsKind
@@ -37,6 +37,7 @@ const (
 	wantsBytes newsKind = iota // its pipe was full, and has room again
 	wantsTime                  // its deadline passed, and it has a later one
 	done
+	hasTurn // it has yet to dial, and now may
 )
 
 func (d *decoders) post(news decoderNews) {
@@ -67,7 +68,7 @@ func (r *reactor) startDecoder(slot loop.Slot) {
 	v.pipe = p
 	v.phase = decoding
 	if v.ended == nil {
-		r.loop.SetDeadline(slot, v.Due())
+		r.loop.SetDeadline(slot, v.Deadline)
 	}
 	d.running.Go(func() {
 		v.Decode(d.budgets, p)
@@ -88,6 +89,9 @@ func (r *reactor) serveDecoders(now time.Time) {
 			v.phase = decoding
 			r.loop.SetDeadline(news.slot, news.due)
 			r.loop.Resume(news.slot)
+		case hasTurn:
+			v.TookTurn(time.Now())
+			r.dial(news.slot, time.Now())
 		case done:
 			r.decoders.spare = append(r.decoders.spare, v.pipe)
 			v.pipe, v.ended = nil, nil

@@ -29,7 +29,6 @@ type pipe struct {
 	err     error
 	full    bool // the reactor has paused the socket
 	expired bool // so it has, until the decoder gives a later deadline
-	stuffed bool // the last bytes filled the pipe, so the node may have sent more
 }
 
 func newPipe(d *decoders) *pipe {
@@ -41,7 +40,7 @@ func newPipe(d *decoders) *pipe {
 // reset readies a pipe that no decoder is reading for another socket, which may have ended.
 func (s *pipe) reset(slot loop.Slot, visit *engine.Visit, ended error) {
 	s.slot, s.visit, s.err = slot, visit, ended
-	s.full, s.expired, s.stuffed = false, false, false
+	s.full, s.expired = false, false
 	s.buffer.Reset()
 }
 
@@ -53,7 +52,6 @@ func (s *pipe) feed(p []byte) (full bool) {
 		s.buffer.Write(p)
 	}
 	s.full = s.err != nil || s.buffer.Len() >= pipeBuffer
-	s.stuffed = s.full
 	s.changed.Signal()
 	return s.full
 }
@@ -108,10 +106,7 @@ func (s *pipe) take(p []byte) (int, error) {
 			return 0, s.err
 		}
 		if s.expired {
-			if s.stuffed { // the silence since is the reactor's
-				s.visit.Heard(pipeBuffer)
-			}
-			s.expired, s.stuffed = false, false
+			s.expired = false
 			return 0, errExpired
 		}
 		s.changed.Wait()

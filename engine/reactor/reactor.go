@@ -138,6 +138,11 @@ func (r *reactor) advance(v *visit, now time.Time) (more bool) {
 
 func (r *reactor) dial(slot loop.Slot, now time.Time) {
 	v := r.visits.get(slot)
+	if v.NeedsTurn() && !v.AskTurn(now, func() { r.decoders.post(decoderNews{slot: slot, kind: hasTurn}) }) {
+		v.phase = waiting
+		r.loop.SetDeadline(slot, time.Time{})
+		return
+	}
 	network := loop.TCP
 	if v.Exchange.Route == node.Datagram {
 		network = loop.UDP
@@ -221,7 +226,7 @@ func (r *reactor) startLongReply(slot loop.Slot) {
 	v := r.visits.get(slot)
 	v.longReply = true
 	v.phase = receiving
-	r.loop.SetDeadline(slot, v.Due())
+	r.loop.SetDeadline(slot, v.Deadline)
 }
 
 // Failed implements loop.Handler.

@@ -8,7 +8,7 @@ import (
 )
 
 // turns is a budget that so many visits may use at once. The rest wait in
-// order, with their sockets paused and their clocks stopped.
+// order, with their sockets paused.
 type turns struct {
 	name    node.Limit
 	free    int

@@ -23,7 +23,7 @@ const (
 	connecting       // until the socket is established
 	redialling       // after a local shortage in a later exchange
 	receiving        // bytes go to the visit
-	waiting          // for a turn, with the socket paused and the clock stopped
+	waiting          // for a turn, with any socket paused
 	decoding         // bytes go to the pipe, and the visit belongs to its decoder
 	expired          // as decoding, with the socket paused while the decoder looks at the clock
 )

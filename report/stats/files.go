@@ -21,12 +21,14 @@ type Share struct {
 func (s *Share) HasCount() bool { return s.Outcome.Status() <= node.SharePartial }
 
 // FileSummary is the statistics of the files shared. It rests on the nodes whose
-// whole list is known, except for Statuses and Pongs.
+// whole list is known, except for the cut ones, Statuses and Pongs.
 type FileSummary struct {
 	Nodes          int              `json:"nodes"`
 	Count          uint64           `json:"count"`
 	Bytes          float64          `json:"bytes"`
 	PerNodeMean    float64          `json:"per_node_mean"`
+	CutNodes       int              `json:"cut_nodes"` // whose lists are partial, and so left out
+	CutCount       uint64           `json:"cut_count"` // the least that those share
 	PerNodeMedian  float64          `json:"per_node_median"`
 	PerNodeMax     int              `json:"per_node_max"`
 	EmptyNodes     int              `json:"empty_nodes"`
@@ -142,6 +144,10 @@ func (t *FileTally) Summarize(shares iter.Seq[*Share]) *FileSummary {
 			counts, sizes = append(counts, uint64(share.Count)), append(sizes, share.Bytes)
 		} else {
 			class.Reasons[share.Outcome.Reason()]++
+		}
+		if share.Outcome.Status() == node.SharePartial {
+			s.CutNodes++
+			s.CutCount += max(uint64(share.Count), uint64(share.PongCount))
 		}
 		if share.HasPongCount {
 			s.Pongs.add(share.PongCount)

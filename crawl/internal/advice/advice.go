@@ -132,6 +132,8 @@ func (f *Facts) describe(limit node.Limit) string {
 		return "the memory for long handshake replies"
 	case node.LimitListMemory:
 		return "the memory for file lists"
+	case node.LimitThroughput:
+		return "this host's link or processor, which more file lists at once would only share"
 	case node.LimitDecoders:
 		return "the decoders of file lists and pongs"
 	case node.LimitOutput:

@@ -44,10 +44,20 @@ func fileTotals(f *stats.FileSummary) (totals page.Sentences) {
 		text.Plural(int(p.Count), "file"), text.Plural(p.Nodes, "node"), text.Number(p.PerNodeMean), text.Count(p.PerNodeMax))
 	add(f.Nodes > 0, "%s (%s share nothing)", listed(f), text.Percent(f.EmptyShare))
 	add(f.Nodes > 0, "Files per node: mean %s, median %s, max %s", text.Number(f.PerNodeMean), text.Number(f.PerNodeMedian), text.Count(f.PerNodeMax))
+	add(f.CutNodes > 0, "%s", cutLists(f))
 	add(f.Count > 0, "File size: mean %s, median about %s, min %s, max %s",
 		roughBytes(f.SizeMean), text.Bytes(f.SizeMedian), text.Bytes(f.SizeMin), text.Bytes(f.SizeMax))
 	add(f.Count > 0, "Bytes per node: mean %s, median %s, max %s", roughBytes(b.Mean), roughBytes(b.Median), text.Bytes(b.Max))
 	return totals
+}
+
+// cutLists says what the figures for each node leave out, or returns "" if no list was cut.
+func cutLists(f *stats.FileSummary) string {
+	if f.CutNodes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Left out: %s, with at least %s. Long lists are the likeliest to be cut, so the mean may be too low.",
+		text.Plural(f.CutNodes, "partial list"), text.Plural(int(f.CutCount), "file"))
 }
 
 // roughBytes shows a sum or mean of sizes, which lying nodes can push past any integer.
@@ -146,6 +156,7 @@ func sharingSections(f *stats.FileSummary) []page.Section {
 		perNode("Files per node", text.Number(f.FilesPerNode.Median), curve(f.FilesPerNode, "files", 1), points(f.FilesPerNode, "FILES", text.Count)),
 		perNode("Bytes per node", roughBytes(f.BytesPerNode.Median), curve(f.BytesPerNode, "GB", 1e9), points(f.BytesPerNode, "BYTES", text.Bytes)),
 	}
+	sections[0].Caption = strings.TrimSpace(sections[0].Caption + " " + cutLists(f))
 	if f.Popularity == nil {
 		return append(sections, page.Section{Title: "Popularity, and extensions by bytes", Caption: notTallied})
 	}

@@ -87,6 +87,10 @@ func Summary(s *stats.Findings) [][]string {
 	add("files", "count", float64(f.Count))
 	add("files", "bytes", f.Bytes)
 	add("files", "per_node_mean", f.PerNodeMean)
+	if f.CutNodes > 0 {
+		add("files", "cut_nodes", float64(f.CutNodes))
+		add("files", "cut_count", float64(f.CutCount))
+	}
 	add("files", "per_node_median", f.PerNodeMedian)
 	add("files", "per_node_max", float64(f.PerNodeMax))
 	add("files", "empty_share", f.EmptyShare)
