@@ -57,16 +57,22 @@ func (f *Facts) serventNotes() (notes []string) {
 	note(disabled, "Browsing is off at %s, as it is by default in gtk-gnutella; waiting does not change that.")
 	note(uncounted, "No pong gave the file count of %s that refused the browse. "+
 		"UDP may be blocked; or gtk-gnutella had its one ping a minute from this IP, which a uhc: query uses up too.")
-	if f.settings().UDP && f.crawledOverIPv6() {
-		notes = append(notes, "Answers by Config.UDP have no start time, so a servent with both an IPv4 and an IPv6 address may count twice.")
+	if !f.settings().Gnutella() || f.Record.Counts()[node.Crawled] == 0 {
+		return notes
+	}
+	if !f.anyListed() {
+		notes = append(notes, "No node sent a list of its neighbours, so the links are unknown.")
+	} else if f.settings().UDP {
+		notes = append(notes, "Answers by Config.UDP leave out IPv6 neighbours and start times, so IPv6 addresses may be missing, "+
+			"and a servent with both kinds may count twice.")
 	}
 	return notes
 }
 
-func (f *Facts) crawledOverIPv6() bool {
-	index := f.Record.Index()
-	for id := range node.ID(index.Len()) {
-		if f.Record.Outcome(id) == node.Crawled && index.Addr(id).Addr().Is6() {
+// anyListed reports whether some node was given as another's peer or leaf.
+func (f *Facts) anyListed() bool {
+	for id := range node.ID(f.Record.Index().Len()) {
+		if f.Record.ListedAs(id) != node.RoleUnknown {
 			return true
 		}
 	}
