@@ -50,8 +50,9 @@ func TestThreeWorkersServeTwoCrawlsAsOneProcessWould(t *testing.T) {
 		t.Errorf("the work was shared as %v", byWorker)
 	}
 	expectTruth(t, quickCrawl, quick, false)
-	if repeats := full.Stats().Repeats + quick.Stats().Repeats; repeats != 0 {
-		t.Errorf("%d nodes were contacted again", repeats)
+	expectNoRepeats(t, quick)
+	if repeats, audited := full.Stats().Repeats, outcomeOf(t, fullCrawl, 0).Summary.Audit.Rechecked; repeats > audited {
+		t.Errorf("%d nodes were contacted again, and only %d for the audit", repeats, audited)
 	}
 	b.expectNoStream(t)
 }

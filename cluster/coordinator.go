@@ -85,11 +85,11 @@ func (e Engine) Run(ctx context.Context, work crawl.Queue) error {
 	if err != nil {
 		return err
 	}
-	co := newCoordinator(work, work.Patience, e.Conn.Log())
+	co := newCoordinator(work, work.Settings, e.Conn.Log())
 	co.Engine = e
 	co.stream = stream
 	for _, addr := range work.Witnesses {
-		co.witnesses.add(&node.Result{Addr: addr, Outcome: node.Crawled})
+		co.witnesses.add(time.Now(), &node.Result{Addr: addr, Outcome: node.Crawled})
 	}
 	if err := co.reclaim(setUp); err != nil {
 		return err // and the stream stays, for another try
@@ -116,9 +116,9 @@ func planOf(settings engine.Settings) engine.Settings {
 	return settings
 }
 
-func newCoordinator(work ledger, patience time.Duration, log *zerolog.Logger) *coordinator {
+func newCoordinator(work ledger, settings engine.Settings, log *zerolog.Logger) *coordinator {
 	return &coordinator{
-		log: log, work: work, trouble: newTrouble(patience, log),
+		log: log, work: work, trouble: newTrouble(settings.Patience, log), witnesses: witnesses{voice: settings.Voice},
 		out: map[netip.AddrPort]*offer{}, excluders: map[string]bool{},
 	}
 }
@@ -242,8 +242,8 @@ func (co *coordinator) receive(d workqueue.Delivery) {
 	now := time.Now()
 	message, messageErr := readResults(d.Data)
 	nodesErr := co.reader.each(d.Worker, message.Nodes, func(r *node.Result, c caveats) { co.take(now, r, c) })
-	outagesErr := co.trouble.hear(now, d.Worker, message)
-	if err := cmp.Or(messageErr, nodesErr, outagesErr); err != nil {
+	sessionErr := co.trouble.hear(now, d.Worker, message)
+	if err := cmp.Or(messageErr, nodesErr, sessionErr); err != nil {
 		co.log.Warn().Msgf("ignored part of a message from worker %q: %v", d.Worker, err)
 	}
 	mark, _ := co.work.Marks()
@@ -266,7 +266,7 @@ func (co *coordinator) take(now time.Time, r *node.Result, c caveats) {
 	switch {
 	case c.Early:
 		o.Known = cmp.Or(o.Known, r.CutAt(r.Checkpoint)) // in case its worker is lost, or the crawl ends first
-		co.witnesses.add(r)
+		co.witnesses.add(now, r)
 		co.work.Announce(now, r, r.Checkpoint) // too late to call off a twin's browse; Finish drops its share
 	case c.Returned:
 		if r.Checkpoint != "" {
@@ -278,7 +278,7 @@ func (co *coordinator) take(now time.Time, r *node.Result, c caveats) {
 		o.decline(r)
 		co.takeBack(now, o, r.Worker)
 	default:
-		co.finish(now, o, r)
+		co.finish(now, o, r, c)
 	}
 }
 
@@ -296,16 +296,13 @@ func (co *coordinator) warnOfExclusion(r *node.Result) {
 }
 
 // finish gives the crawl a node's last result.
-func (co *coordinator) finish(now time.Time, o *offer, r *node.Result) {
+func (co *coordinator) finish(now time.Time, o *offer, r *node.Result, c caveats) {
 	// A worker that gets a lost batch greets the node again. That may be too soon for it.
 	if o.Known != nil && r.Share == nil && r.Checkpoint == "" && (r.Outcome.Status() == node.StatusUntried || r.Outcome == node.RateLimited) {
 		r = o.untried(r.Worker)
 	}
-	if r.Outcome == node.Interrupted {
-		co.trouble.Undone++
-	}
-	co.trouble.progress(now, r.Worker)
-	co.witnesses.add(r)
+	co.trouble.finished(now, r, c)
+	co.witnesses.add(now, r)
 	delete(co.out, o.Addr)
 	co.work.Finish(now, o.Job, r)
 }

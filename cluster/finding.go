@@ -25,16 +25,27 @@ const (
 
 // nodeResults is a worker's message. Its keys are part of the protocol.
 type nodeResults struct {
-	Nodes   []finding     `json:"nodes"`
-	Outages []node.Outage `json:"outages,omitempty"` // those that are new, or have grown
+	Session  string     `json:"session"` // new each time that a worker joins a crawl
+	Nodes    []finding  `json:"nodes,omitempty"`
+	Doubtful float64    `json:"doubtful,omitempty"` // as in node.Audit, of the session so far
+	Path     *pathState `json:"path,omitempty"`
+}
+
+// pathState is all that has happened to a session's path. It replaces any of a lower serial.
+type pathState struct {
+	Serial  int           `json:"serial"`
+	Outages []node.Outage `json:"outages"`
 	CutOff  bool          `json:"cut_off,omitempty"` // the last of them goes on
 }
 
-// caveats say how a finding falls short of a node's whole and final result.
+// caveats say how a finding falls short of a node's whole and final result, and what the audit made of it.
 type caveats struct {
 	Early    bool `json:"early,omitempty"`    // only its neighbours, while it is browsed
 	Returned bool `json:"returned,omitempty"` // the worker leaves the visit, or the rest of it, to another
 	Unproven bool `json:"unproven,omitempty"` // a failure, on a path that is not known to work
+
+	Rechecked  bool `json:"rechecked,omitempty"`  // its first visit failed, and it was tried again
+	Overturned bool `json:"overturned,omitempty"` // and that ended otherwise
 }
 
 // finding is a node.Result on the wire.

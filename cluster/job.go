@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/engine/audit"
@@ -16,6 +17,35 @@ type nodeJob struct {
 	Witnesses  packed                             `json:"witnesses,omitempty"` // nodes that lately answered, to check the path with
 	Resume     map[netip.AddrPort]node.Checkpoint `json:"resume,omitempty"`    // where to take visits up
 	DeclinedBy map[netip.AddrPort][]string        `json:"declined_by,omitempty"`
+}
+
+// witnessesPerJob is few, since a worker gathers them from all its jobs.
+const witnessesPerJob = 3
+
+// witnesses is nodes that lately answered any worker. One that no node has
+// answered needs them to tell whether its path works.
+type witnesses struct {
+	zones [audit.Zones]audit.Witnesses
+	voice func(netip.AddrPort) netip.AddrPort
+}
+
+// add takes r's node, if it answered. One that did so by UDP may not accept TCP, so it displaces no other.
+func (w *witnesses) add(now time.Time, r *node.Result) {
+	zone := &w.zones[audit.ZoneOf(r.Addr)]
+	if r.Outcome.Answered() && (r.Transport != node.UDP || zone.Len() < audit.MaxWitnesses) {
+		zone.Add(r.Addr, w.voice(r.Addr), 0, now)
+	}
+}
+
+// cover reports whether addr's zone has a witness.
+func (w *witnesses) cover(addr netip.AddrPort) bool { return w.zones[audit.ZoneOf(addr)].Len() > 0 }
+
+// pick returns a few of the zone's witnesses, in turn.
+func (w *witnesses) pick(z audit.Zone) (addrs []netip.AddrPort) {
+	for range min(w.zones[z].Len(), witnessesPerJob) {
+		addrs = append(addrs, w.zones[z].Next())
+	}
+	return addrs
 }
 
 // newJob notes in each offer whether it goes with witnesses.

@@ -36,7 +36,7 @@ func (o *offer) decline(r *node.Result) {
 		o.declinedBy = append(o.declinedBy, r.Worker)
 	}
 	if o.declined == nil || r.Outcome > o.declined.Outcome {
-		o.declined = &node.Result{Addr: r.Addr, Outcome: r.Outcome, Worker: r.Worker, Elapsed: r.Elapsed}
+		o.declined = r.Clone()
 	}
 }
 
@@ -81,11 +81,11 @@ func (co *coordinator) review(now time.Time, workers []string) (again []*offer) 
 		switch {
 		case co.out[o.Addr] != o: // a worker that had it twice has finished it
 		case o.declinedByAll(workers):
-			co.finish(now, o, o.declined)
+			co.finish(now, o, o.declined, caveats{})
 		case o.times > maxOffers && o.failed():
-			co.finish(now, o, o.untried(o.declined.Worker))
+			co.finish(now, o, o.untried(o.declined.Worker), caveats{})
 		case o.times > maxOffers && o.declined != nil:
-			co.finish(now, o, o.declined)
+			co.finish(now, o, o.declined, caveats{})
 		case now.Before(o.due):
 			waiting = append(waiting, o)
 		default:

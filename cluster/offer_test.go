@@ -28,7 +28,7 @@ func (*countingWork) Marks() (current, safe uint64)                          { r
 
 func coordinatorOfOneNode() (*coordinator, *countingWork) {
 	work := new(countingWork)
-	co := newCoordinator(work, time.Minute, new(zerolog.Nop()))
+	co := newCoordinator(work, engine.Settings{Patience: time.Minute}, new(zerolog.Nop()))
 	co.open(engine.Job{Addr: someNode()})
 	return co, work
 }
@@ -53,7 +53,7 @@ func TestUnprovenFailureIsTriedAgainOnceThereIsAWitness(t *testing.T) {
 	co, work := coordinatorOfOneNode()
 	now := time.Now()
 	co.take(now, &node.Result{Addr: someNode(), Outcome: node.ConnectTimeout, Worker: "a"}, caveats{Unproven: true})
-	co.witnesses.add(&node.Result{Addr: netip.MustParseAddrPort("127.0.0.2:1"), Outcome: node.Crawled})
+	co.witnesses.add(now, &node.Result{Addr: netip.MustParseAddrPort("127.0.0.2:1"), Outcome: node.Crawled})
 	job := newJob(co.review(now, []string{"a"}), &co.witnesses)
 	nodes, witnesses, err := job.read("a")
 	if err != nil || len(work.finished) > 0 || len(witnesses) != 1 || nodes[0].repeat {

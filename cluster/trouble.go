@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -18,18 +20,25 @@ const (
 	maxOutages = 10_000
 )
 
-// trouble is what a coordinator knows of its workers' outages.
+// trouble is what a coordinator knows of its workers' outages and audits.
 type trouble struct {
 	crawl.Trouble
 	patience time.Duration
 	log      *zerolog.Logger
 
 	workers    map[string]*condition
+	sessions   map[string]session
 	stuckSince time.Time // zero unless Down, and no node has been finished since
 }
 
 func newTrouble(patience time.Duration, log *zerolog.Logger) trouble {
-	return trouble{patience: patience, log: log, workers: map[string]*condition{}}
+	return trouble{patience: patience, log: log, workers: map[string]*condition{}, sessions: map[string]session{}}
+}
+
+// session is the latest that one has told. Its messages may come twice, and in any order.
+type session struct {
+	pathState
+	doubtful float64
 }
 
 // condition is how one worker is doing.
@@ -51,55 +60,77 @@ func (t *trouble) of(worker string) *condition {
 	return t.workers[worker]
 }
 
-// hear takes the outages in a worker's message.
+// hear takes what a message says of its session.
 func (t *trouble) hear(now time.Time, worker string, message nodeResults) error {
-	if len(message.Outages) == 0 {
+	s := t.sessions[message.Session]
+	if message.Doubtful > s.doubtful {
+		t.Audit.Doubtful += message.Doubtful - s.doubtful
+		s.doubtful = message.Doubtful
+		t.sessions[message.Session] = s
+	}
+	path := message.Path
+	if path == nil || path.Serial <= s.Serial {
 		return nil
 	}
-	t.Outages = slices.Clone(t.Outages) // the crawl has the old list
-	for _, o := range message.Outages {
+	for i, o := range path.Outages {
 		if o.Seconds < 0 || o.Cause != node.CutOff && o.Cause != node.Stalled {
 			return errBeyondLimits
 		}
-		o.Worker = worker
-		o.Start = o.Start.UTC()
-		t.add(o)
+		o.Worker, o.Start = worker, o.Start.UTC()
+		path.Outages[i] = o
+		if o.Cause == node.Stalled && !slices.Contains(s.Outages, o) {
+			t.log.Warn().Msgf("worker %q did not run for %.1f s; that time is charged to no node", worker, o.Seconds)
+		}
 	}
-	c := t.of(worker)
-	switch {
-	case message.CutOff && !c.cutOff:
-		t.log.Warn().Msgf("worker %q is in an outage; its nodes go to other workers, or wait, and no node is blamed", worker)
-	case !message.CutOff && c.cutOff:
-		t.log.Warn().Msgf("worker %q can reach the network again", worker)
-	}
-	c.cutOff = message.CutOff
-	if message.CutOff {
-		c.refusedAt = now
-	}
+	t.sessions[message.Session] = session{*path, s.doubtful}
+	t.listOutages()
+	t.noteCutOff(now, worker, path.CutOff)
 	return nil
 }
 
-// add lists an outage, or lengthens the one that it continues.
-func (t *trouble) add(o node.Outage) {
-	i := slices.IndexFunc(t.Outages, func(known node.Outage) bool {
-		return known.Worker == o.Worker && known.Cause == o.Cause && known.Start.Equal(o.Start)
-	})
-	if i >= 0 {
-		t.Outages[i].Seconds = max(t.Outages[i].Seconds, o.Seconds)
-		return
+// listOutages makes a new list, since the crawl has the old one.
+func (t *trouble) listOutages() {
+	var all []node.Outage
+	for _, s := range t.sessions {
+		all = append(all, s.Outages...)
 	}
-	if o.Cause == node.Stalled {
-		t.log.Warn().Msgf("worker %q did not run for %.1f s; that time is charged to no node", o.Worker, o.Seconds)
+	slices.SortFunc(all, func(a, b node.Outage) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Worker, b.Worker)) })
+	t.Outages = all[:min(len(all), maxOutages)]
+}
+
+func (t *trouble) noteCutOff(now time.Time, worker string, cutOff bool) {
+	c := t.of(worker)
+	switch {
+	case cutOff && !c.cutOff:
+		t.log.Warn().Msgf("worker %q is in an outage; its nodes go to other workers, or wait, and no node is blamed", worker)
+	case !cutOff && c.cutOff:
+		t.log.Warn().Msgf("worker %q can reach the network again", worker)
 	}
-	if len(t.Outages) < maxOutages {
-		t.Outages = append(t.Outages, o)
+	c.cutOff = cutOff
+	if cutOff {
+		c.refusedAt = now
 	}
 }
 
-// progress notes that the worker finished a node.
-func (t *trouble) progress(now time.Time, worker string) {
-	t.of(worker).finishedAt = now
+// finished counts a node's last result. Since a node has only one, the audit's
+// counts hold however many workers or sessions have visited it.
+func (t *trouble) finished(now time.Time, r *node.Result, c caveats) {
+	stands := audit.IsFailure(r.Outcome)
+	switch {
+	case r.Outcome == node.Interrupted:
+		t.Undone++
+	case stands, c.Overturned:
+		t.Audit = t.Audit.Plus(node.Audit{Failures: 1, Rechecked: oneIf(c.Rechecked), Overturned: oneIf(c.Overturned), Standing: oneIf(stands)})
+	}
+	t.of(r.Worker).finishedAt = now
 	t.stuckSince = time.Time{}
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // review works out whether an outage holds the crawl up: some worker is cut off,

@@ -17,6 +17,7 @@ import (
 	"github.com/netcrawl/netcrawl/bench/sim"
 	"github.com/netcrawl/netcrawl/cluster"
 	"github.com/netcrawl/netcrawl/engine"
+	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/internal/logtest"
 	"github.com/netcrawl/netcrawl/internal/workqueue"
@@ -55,7 +56,10 @@ func (b *broker) flakyWorker(t *testing.T, name string, broken bool) *flakyWorke
 
 type outcome struct {
 	Nodes   []struct{ Status, Reason, Transport string }
-	Summary struct{ Outages []node.Outage }
+	Summary struct {
+		Outages []node.Outage
+		Audit   node.Audit
+	}
 }
 
 // outcomeOf waits for a crawl that should end with the given exit code.
@@ -82,6 +86,26 @@ func expectNoRepeats(t *testing.T, network *sim.Network) {
 	t.Helper()
 	if repeats := network.Stats().Repeats; repeats != 0 {
 		t.Errorf("%d nodes were contacted again", repeats)
+	}
+}
+
+func TestWorkersAuditsAddUp(t *testing.T) {
+	t.Parallel()
+	b, network := startBroker(t, nil), simulate(t, sim.Config{Profile: sim.Realistic, Nodes: 600, MaxDelay: 100 * time.Millisecond})
+	b.worker(t, "a", "--sockets", "100")
+	b.worker(t, "b", "--sockets", "100")
+	crawl := b.crawl(t, "--timeout", "2s", network.Bootstrap().String())
+
+	expectTruth(t, crawl, network, false)
+	failures := 0
+	for r := range network.Truth(false) {
+		if audit.IsFailure(r.Outcome) {
+			failures++
+		}
+	}
+	got := outcomeOf(t, crawl, 0).Summary.Audit
+	if got.Failures-got.Overturned > failures || got.Failures < failures || got.Rechecked == 0 || got.Rechecked > got.Failures {
+		t.Errorf("the audit of %d failures is %+v", failures, got)
 	}
 }
 

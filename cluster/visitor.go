@@ -3,8 +3,10 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/netcrawl/netcrawl/crawl"
@@ -39,15 +41,19 @@ type visitor struct {
 	session *workqueue.Session
 	policy  *frontier.Policy // the worker's, less what the crawl denies
 	paced   *engine.Pacer
+	id      string       // of the session
+	audited atomic.Int64 // failures that the audit holds
 
 	// The reactor's alone.
 	out     int         // nodes that it has taken
+	busy    int         // those of them that count in the worker's Busy
+	tally   node.Audit  // as of its last result
 	working bool        // counted in the worker's crawls
 	reached bool        // some node has answered or refused
 	leaving func() bool // whether the worker is leaving the crawl
 
 	// The watch's alone: what the coordinator was last told, and when.
-	told   nodeResults
+	told   pathState
 	toldAt time.Time
 
 	mu        sync.Mutex
@@ -67,7 +73,7 @@ func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) (*v
 	if err != nil {
 		return nil, err
 	}
-	v := &visitor{worker: w, session: session, policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
+	v := &visitor{worker: w, session: session, id: rand.Text(), policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
 	config := engine.Config{
 		Settings: plan, Protocol: protocol, Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
 		Changed: v.tellOutages, GiveBack: v.abandon,
@@ -85,7 +91,10 @@ type batch struct {
 }
 
 // Capacity is the most unacknowledged addresses that the worker has for this crawl.
-func (v *visitor) Capacity() int { return (batchSize + 1) * v.worker.share() }
+// Each failure under audit may keep a batch open, and must not keep others out.
+func (v *visitor) Capacity() int {
+	return (batchSize+1)*v.worker.share() + batchSize*int(v.audited.Load())
+}
 
 func (v *visitor) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
@@ -103,7 +112,7 @@ func (v *visitor) Run(ctx context.Context) error {
 		defer stop() // also if it fails
 		return reactor.Run(ctx, v.paced)
 	})
-	v.worker.Busy.Add(-int64(v.out))
+	v.worker.Busy.Add(-int64(v.busy))
 	v.setWorking(false)
 	running.Wait()
 	v.flush()
@@ -117,14 +126,24 @@ func (v *visitor) Next(now time.Time) (engine.Job, engine.Wait) {
 		v.paced.Vouch(addr, now)
 	}
 	v.witnesses = v.witnesses[:0]
+	v.recount()
 	v.setWorking(v.out > 0 || len(v.queue) > 0)
-	if len(v.queue) == 0 || v.session.Backlog() > maxBacklog || v.out >= v.worker.share() || !v.worker.takeSocket() {
+	if len(v.queue) == 0 || v.session.Backlog() > maxBacklog || v.busy >= v.worker.share() || !v.worker.takeSocket() {
 		return engine.Job{}, engine.Wait{Until: now.Add(feedPause)}
 	}
 	a := v.queue[0]
 	v.queue = v.queue[1:]
 	v.out++
+	v.busy++
 	return a.Job, engine.Wait{}
+}
+
+// recount gives the worker back the sockets of visits that have ended, though the audit may hold their results.
+func (v *visitor) recount() {
+	audited := v.paced.Audited()
+	v.audited.Store(int64(audited))
+	v.worker.Busy.Add(int64(v.out - audited - v.busy))
+	v.busy = v.out - audited
 }
 
 func (v *visitor) setWorking(working bool) {
@@ -151,16 +170,20 @@ func (v *visitor) Finish(_ time.Time, r *node.Result) {
 		return // its batch goes back, for another worker
 	}
 	v.worker.Visits.Add(1)
-	answered := r.Outcome.Connected() || r.Outcome == node.Refused
-	v.reached = v.reached || answered
-	// With no witness in its zone, the watch had to let a failure stand unchecked.
-	unproven := !answered && r.Outcome.Status() != node.StatusUntried && !v.paced.Knows(r.Addr)
+	before := v.tally
+	v.tally = v.paced.Load.Audit()
+	c := caveats{
+		Unproven:   audit.IsFailure(r.Outcome) && !v.paced.Knows(r.Addr), // the audit had no witness in its zone
+		Rechecked:  v.tally.Rechecked > before.Rechecked,
+		Overturned: v.tally.Overturned > before.Overturned,
+	}
+	v.reached = v.reached || r.Outcome.Connected() || r.Outcome == node.Refused
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !v.reached && (unproven || r.Outcome == node.LocalLimit) {
+	if !v.reached && (c.Unproven || r.Outcome == node.LocalLimit) {
 		v.rest(longestRest)
 	}
-	v.finish(r, caveats{Unproven: unproven})
+	v.finish(r, c)
 }
 
 // abandon takes from the reactor a node that an outage holds up.
@@ -173,24 +196,17 @@ func (v *visitor) abandon(r *node.Result) {
 
 func (v *visitor) release() {
 	v.out--
-	v.worker.Busy.Add(-1)
+	v.recount()
 }
 
-// tellOutages sends the coordinator what has changed in the list.
+// tellOutages sends the coordinator the whole list, since any of them may have grown or merged.
 func (v *visitor) tellOutages(found audit.Findings) {
-	now, outages, cutOff := time.Now(), found.Outages, found.Down
-	if cutOff && v.told.CutOff && len(outages) == len(v.told.Outages) && now.Sub(v.toldAt) < outageEvery {
+	if found.Down && v.told.CutOff && time.Since(v.toldAt) < outageEvery {
 		return
 	}
-	news := nodeResults{CutOff: cutOff}
-	for i, o := range outages {
-		if i >= len(v.told.Outages) || o != v.told.Outages[i] || i == len(outages)-1 { // never none
-			news.Outages = append(news.Outages, o)
-		}
-	}
-	v.session.Report(news)
-	v.told = nodeResults{Outages: outages, CutOff: cutOff}
-	v.toldAt = now
+	v.told = pathState{Serial: v.told.Serial + 1, Outages: found.Outages, CutOff: found.Down}
+	v.toldAt = time.Now()
+	v.session.Report(nodeResults{Session: v.id, Path: &v.told})
 }
 
 func (v *visitor) Len() (waiting, out int) { return 0, v.out }
@@ -221,7 +237,7 @@ func (v *visitor) flush() {
 		for weight := 0; n < len(findings) && weight < groupWeight; n++ {
 			weight += findings[n].weight
 		}
-		group := nodeResults{Nodes: findings[:n]}
+		group := nodeResults{Session: v.id, Nodes: findings[:n], Doubtful: v.paced.Load.Audit().Doubtful}
 		findings = findings[n:]
 		if len(findings) == 0 {
 			v.session.Report(group, completed...)

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"reflect"
 	"slices"
@@ -70,6 +72,31 @@ func TestResultCountsOnceAndIsKeptUntilStored(t *testing.T) {
 	}
 	if got := work.finished; len(got) != 1 || got[0].Worker != "first" || got[0].Peers[0].String() != "127.0.0.2:2" || got[0].Share.Outcome != node.ListCut {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAuditAndOutagesCountOnceInAnyOrderOfRepeatedMessages(t *testing.T) {
+	const outage = `{"start":"2026-01-01T00:00:0%dZ","seconds":%d,"cause":"%s"}`
+	span := func(start, seconds int) string { return fmt.Sprintf(outage, start, seconds, node.CutOff) }
+	nodes, _ := json.Marshal([]finding{newFinding(&node.Result{Addr: someNode(), Outcome: node.Refused}, caveats{Rechecked: true})})
+	failure := `"nodes":` + string(nodes)
+	messages := []string{
+		`{"session":"a","doubtful":1,"path":{"serial":1,"outages":[` + span(2, 1) + `,` + span(5, 1) + `],"cut_off":true}}`,
+		`{"session":"a","path":{"serial":2,"outages":[` + span(1, 6) + `]}}`,
+		`{"session":"a","doubtful":3,` + failure + `}`,
+		`{"session":"b","doubtful":2,` + failure + `,"path":{"serial":1,"outages":[` + span(9, 2) + `]}}`,
+	}
+	dice := rand.New(rand.NewPCG(1, 2))
+	for range 50 {
+		co, _ := coordinatorOfOneNode()
+		for _, i := range dice.Perm(2 * len(messages)) {
+			co.receive(workqueue.Delivery{Worker: "w", Data: []byte(messages[i/2])})
+		}
+		got := co.trouble
+		if got.Audit != (node.Audit{Failures: 1, Rechecked: 1, Standing: 1, Doubtful: 5}) ||
+			len(got.Outages) != 2 || got.Outages[0].Seconds != 6 || got.of("w").cutOff {
+			t.Fatalf("got %+v", got.Trouble)
+		}
 	}
 }
 

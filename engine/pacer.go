@@ -278,6 +278,9 @@ func (p *Pacer) Announce(now time.Time, r *node.Result, at node.Checkpoint) (goO
 // Drained reports whether all the work is done.
 func (p *Pacer) Drained() bool { return p.queue.Drained() }
 
+// Audited returns how many of the queue's nodes are failures that the audit holds.
+func (p *Pacer) Audited() int { return p.audit.Len() }
+
 // WithoutSocket changes the count of visits under way that have no socket.
 func (p *Pacer) WithoutSocket(change int) { p.socketless += change }
 

@@ -166,7 +166,7 @@ func (p *Path) Answered(addr netip.AddrPort, by node.Transport, asked, now time.
 	p.lock(now)
 	defer p.mu.Unlock()
 	w := &p.ways[ZoneOf(addr)]
-	if by != node.UDP || w.witnesses.Len() < maxWitnesses { // it may not accept, so it displaces none that did
+	if by != node.UDP || w.witnesses.Len() < MaxWitnesses { // it may not accept, so it displaces none that did
 		w.witnesses.Add(addr, p.voice(addr), now.Sub(asked), now)
 	}
 	w.known = true

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// maxWitnesses is how many nodes of a zone are kept, and perVoice how many of one voice.
-	maxWitnesses = 64
+	// MaxWitnesses is how many nodes of a zone are kept, and perVoice how many of one voice.
+	MaxWitnesses = 64
 	perVoice     = 4
 	// renewEvery spares a fast crawl the search of a full list at every answer.
 	renewEvery = 10 * time.Millisecond
@@ -55,7 +55,7 @@ func (w *Witnesses) Add(addr, voice netip.AddrPort, took time.Duration, now time
 	if alike < perVoice {
 		oldest = 0
 	}
-	if alike == perVoice || len(w.list) == maxWitnesses {
+	if alike == perVoice || len(w.list) == MaxWitnesses {
 		w.list = slices.Delete(w.list, oldest, oldest+1)
 		w.renewed = now
 	}
