@@ -61,6 +61,7 @@ func (l *Loop) connect(network Network, addr netip.AddrPort, c class) (int32, er
 	if spare.length > 0 {
 		fd := spare.newest
 		spare.remove(l.descriptors, fd)
+		rawsock.LimitSegments(int(fd))
 		if rawsock.Connect(int(fd), addr) == nil {
 			return fd, nil
 		}
@@ -77,6 +78,9 @@ func (l *Loop) connectNew(network Network, addr netip.AddrPort, c class) (int32,
 	fd, err := rawsock.Open(addr.Addr(), kind)
 	if err != nil {
 		return 0, err
+	}
+	if network == TCP {
+		rawsock.LimitSegments(fd)
 	}
 	if c != oneDial {
 		rawsock.DelayAck(fd)

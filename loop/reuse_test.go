@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/netcrawl/netcrawl/internal/rawsock"
 )
 
 // serveAll echoes each request's line, then ends as the line's first word says.
@@ -42,6 +44,9 @@ func answer(t *testing.T, conn *net.TCPConn, from netip.Addr) {
 	if seen := netip.MustParseAddrPort(conn.RemoteAddr().String()); seen.Addr() != from {
 		t.Errorf("a call came from %v, not from %v", seen, from)
 	}
+	if size := segmentSize(conn); size > rawsock.SafeSegment {
+		t.Errorf("call %s allows segments of %d bytes", id, size)
+	}
 	fmt.Fprintln(conn, ending, id)
 	switch ending {
 	case "babbles":
@@ -53,6 +58,12 @@ func answer(t *testing.T, conn *net.TCPConn, from netip.Addr) {
 			t.Errorf("a peer that waited got %v", err)
 		}
 	}
+}
+
+func segmentSize(conn *net.TCPConn) (size int) {
+	raw, _ := conn.SyscallConn()
+	_ = raw.Control(func(fd uintptr) { size, _ = unix.GetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_MAXSEG) })
+	return size
 }
 
 func TestNothingOfAnEarlierPeerReachesTheNext(t *testing.T) {

@@ -26,18 +26,24 @@ func Open(peer netip.Addr, kind int) (fd int, err error) {
 // Bind has the socket send from ip. The port is still chosen by Connect, which
 // may give one port to many peers.
 func Bind(fd int, ip netip.Addr) error {
-	turnOn(fd, unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT)
+	set(fd, unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1)
 	return withAddress(unix.SYS_BIND, fd, netip.AddrPortFrom(ip, 0))
 }
 
 // DelayAck lets the last ACK of each TCP handshake ride on the first bytes that
 // are sent. With none to send, that ACK is up to 200 ms late.
-func DelayAck(fd int) { turnOn(fd, unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT) }
+func DelayAck(fd int) { set(fd, unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1) }
 
-// turnOn is for options that only save work, so that a refusal does not matter.
-func turnOn(fd, level, option int) {
-	on := int32(1)
-	_, _, _ = unix.RawSyscall6(unix.SYS_SETSOCKOPT, uintptr(fd), uintptr(level), uintptr(option), uintptr(unsafe.Pointer(&on)), unsafe.Sizeof(on), 0)
+// SafeSegment fills a packet of 1,280 bytes, which any IPv6 link and nearly any tunnel carries.
+const SafeSegment = 1220
+
+// LimitSegments asks the next TCP peer for no segment over SafeSegment. A path that
+// drops larger packets and does not say so would lose every long reply. Disconnect may undo it.
+func LimitSegments(fd int) { set(fd, unix.IPPROTO_TCP, unix.TCP_MAXSEG, SafeSegment) }
+
+// set is for options that a socket works without, so that a refusal does not matter.
+func set(fd, level, option int, value int32) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_SETSOCKOPT, uintptr(fd), uintptr(level), uintptr(option), uintptr(unsafe.Pointer(&value)), unsafe.Sizeof(value), 0)
 }
 
 // Connect starts to connect the socket to addr.

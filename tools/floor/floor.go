@@ -135,6 +135,7 @@ func (c *crawl) dial(addr address, at time.Duration) error {
 	if last := len(c.spare) - 1; last >= 0 {
 		fd = c.spare[last]
 		c.spare = c.spare[:last]
+		rawsock.LimitSegments(fd)
 		err = rawsock.Connect(fd, peer)
 	} else {
 		fd, err = c.connectNew(peer)
@@ -157,6 +158,7 @@ func (c *crawl) connectNew(peer netip.AddrPort) (int, error) {
 	for len(c.sockets) <= fd {
 		c.sockets = append(c.sockets, socket{})
 	}
+	rawsock.LimitSegments(fd)
 	rawsock.DelayAck(fd)
 	err = rawsock.Connect(fd, peer)
 	if err == nil {
