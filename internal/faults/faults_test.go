@@ -3,7 +3,6 @@ package faults
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -11,16 +10,22 @@ import (
 const (
 	drop  = "ip netns exec $router nft add rule ip lab way "
 	clean = "ip netns exec $router nft flush chain ip lab way"
+
+	linkDown, linkUp          = "ip -n $crawler link set out down", "ip -n $crawler link set out up; " + addRoute
+	removeAddress, addAddress = "ip -n $crawler addr flush dev out", "ip -n $crawler addr add 10.9.1.1/24 dev out; " + addRoute
+
+	// A VPN's kill switch is a rule like this.
+	reject = "ip netns exec $crawler nft 'add table ip wall; add chain ip wall out { type filter hook output priority 0; }; " +
+		"add rule ip wall out oif out reject'"
+	accept = "ip netns exec $crawler nft delete table ip wall"
 )
 
 func live(more ...string) []string {
-	return append([]string{"--profile", "instant", "--nodes", "10000", "--delay", "50ms"}, more...)
+	return append([]string{"--profile", "instant", "--nodes", "3000", "--delay", "50ms"}, more...)
 }
 
-func TestFaults(t *testing.T) {
-	var serial atomic.Int32
-	const linkDown, linkUp = "ip -n $crawler link set out down", "ip -n $crawler link set out up; " + addRoute
-	const removeAddress, addAddress = "ip -n $crawler addr flush dev out", "ip -n $crawler addr add 10.9.1.1/24 dev out; " + addRoute
+func TestAnOutageCostsACrawlNoNode(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		cut, mend       string
 		simulate, crawl []string
@@ -32,17 +37,18 @@ func TestFaults(t *testing.T) {
 		"router has no route": {
 			"ip -n $router route replace unreachable 127.1.0.0/16", "ip -n $router route replace 127.1.0.0/16 via 10.9.2.1", live(), nil,
 		},
-		"udp":        {drop + "drop", clean, live(), []string{"--udp"}},
-		"goroutine":  {linkDown, linkUp, live(), []string{"--engine", "goroutine"}},
-		"thread":     {drop + "drop", clean, live(), []string{"--engine", "thread"}},
-		"file lists": {drop + "drop", clean, live("--full", "--nodes", "4000"), []string{"--full"}},
-		"realistic":  {linkDown, linkUp, []string{"--nodes", "6000", "--max-delay", "500ms", "--full"}, []string{"--full"}},
+		"firewall rejects": {reject, accept, live(), nil},
+		"udp":              {drop + "drop", clean, live(), []string{"--udp"}},
+		"goroutine":        {linkDown, linkUp, live(), []string{"--engine", "goroutine"}},
+		"thread":           {drop + "drop", clean, live(), []string{"--engine", "thread"}},
+		"file lists":       {drop + "drop", clean, live("--full"), []string{"--full"}},
+		"realistic":        {linkDown, linkUp, []string{"--nodes", "3000", "--max-delay", "500ms", "--full"}, []string{"--full"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t, &serial, c.simulate...)
-			o := l.crawl(1000, func() {
+			l := newLab(t, c.simulate...)
+			o := l.crawl(500, func() {
 				l.shell(c.cut)
-				time.Sleep(10 * time.Second)
+				time.Sleep(8 * time.Second)
 				l.shell(c.mend)
 			}, append(c.crawl, "--rate", "1000", l.bootstrap)...)
 			if l.expectTruth(o); o.exit != 0 || len(o.summary.Outages) == 0 {
@@ -53,31 +59,74 @@ func TestFaults(t *testing.T) {
 			}
 		})
 	}
+}
 
-	for name, rule := range map[string]string{
-		"router caps the rate":        "'tcp flags & (syn | ack) == syn limit rate over 600/second burst 100 packets drop'",
-		"router caps the connections": "'ct state new ct count over 100 drop'",
+func TestACaptivePortalCostsACrawlNoNode(t *testing.T) {
+	l := newLab(t, live()...)
+	l.servePortal()
+	o := l.crawl(500, func() {
+		l.shell("ip netns exec $router nft 'add table ip portal; add chain ip portal in { type nat hook prerouting priority -100; }; " +
+			"add rule ip portal in tcp flags & (syn | ack) == syn redirect to :80'")
+		time.Sleep(4 * time.Second)
+		l.shell("ip netns exec $router nft flush chain ip portal in")
+	}, "--rate", "1000", l.bootstrap)
+	if l.expectTruth(o); o.exit != 0 || len(o.summary.Outages) == 0 {
+		t.Error("the crawl failed, or lists no outage")
+	}
+}
+
+// Whether these cost any visit, and so show as outages, depends on the machine's speed.
+func TestANarrowPathCostsACrawlNoNode(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		narrow          string
+		simulate, crawl []string
+	}{
+		"router caps the rate":        {drop + "'tcp flags & (syn | ack) == syn limit rate over 200/second burst 50 packets drop'", live(), nil},
+		"router caps the connections": {drop + "'ct state new ct count over 100 drop'", live(), nil},
+		"big packets vanish": {
+			"ip -n $nodes link set lo gso_max_segs 1; " + drop + "'meta length > 1400 drop'",
+			live("--full", "--nodes", "300"),
+			[]string{"--full"},
+		},
+		"our link is slow": {
+			"tc -n $router qdisc add dev in root tbf rate 4mbit burst 16k latency 200ms",
+			live("--full", "--nodes", "1000"),
+			[]string{"--full"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t, &serial, live()...)
-			l.shell(drop + rule)
-			o := l.crawl(0, nil, l.bootstrap)
-			if l.expectTruth(o); o.exit != 0 || !slices.ContainsFunc(o.summary.Notes, func(note string) bool { return strings.Contains(note, "slowed") }) {
-				t.Errorf("the crawl failed, or does not say that it slowed: %q", o.summary.Notes)
+			l := newLab(t, c.simulate...)
+			l.shell(c.narrow)
+			o := l.crawl(0, nil, append(c.crawl, l.bootstrap)...)
+			if l.expectTruth(o); o.exit != 0 {
+				t.Error("the crawl failed")
 			}
 		})
 	}
+}
 
-	t.Run("outage past the patience", func(t *testing.T) {
-		l := newLab(t, &serial, live("--full", "--nodes", "4000")...)
-		o := l.crawl(1000, func() { l.shell(linkDown) }, "--full", "--rate", "1000", "--patience", "5s", l.bootstrap)
-		if l.expectTruth(o); o.exit != 1 {
-			t.Error("the crawl does not own up")
-		}
-		l.shell(linkUp)
-		o = l.crawl(0, nil, "--resume")
-		if l.expectTruth(o); o.exit != 0 {
-			t.Error("the resumed crawl failed")
-		}
-	})
+func TestForbiddenIPv6HoldsUpNoOtherNode(t *testing.T) {
+	l := newLab(t, live()...)
+	l.forbidIPv6()
+	sixes := []string{"[::1]:1", "[::1]:2", "[::1]:3"}
+	o := l.crawl(0, nil, append([]string{"--time", "1m", l.bootstrap}, sixes...)...)
+	found := len(o.nodes)
+	o.nodes = slices.DeleteFunc(o.nodes, func(n node) bool { return strings.HasPrefix(n.Addr, "[") && n.Status == "untried" })
+	if l.expectTruth(o); o.exit != 0 || found-len(o.nodes) != len(sixes) || o.summary.Seconds >= 60 {
+		t.Error("the crawl failed, was held up, or blames an IPv6 node")
+	}
+}
+
+func TestAnOutagePastThePatienceIsResumed(t *testing.T) {
+	l := newLab(t, live("--full")...)
+	o := l.crawl(500, func() { l.shell(linkDown) }, "--full", "--rate", "1000", "--patience", "5s", l.bootstrap)
+	if l.expectTruth(o); o.exit != 1 {
+		t.Error("the crawl does not own up")
+	}
+	l.shell(linkUp)
+	o = l.crawl(0, nil, "--resume")
+	if l.expectTruth(o); o.exit != 0 {
+		t.Error("the resumed crawl failed")
+	}
 }

@@ -5,12 +5,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -57,7 +57,7 @@ ip netns exec $router nft 'add table ip lab; add chain ip lab way { type filter 
 
 const addRoute = "ip -n $crawler route add 127.1.0.0/16 via 10.9.1.2"
 
-func newLab(t *testing.T, serial *atomic.Int32, simulate ...string) *lab {
+func newLab(t *testing.T, simulate ...string) *lab {
 	t.Helper()
 	l := &lab{t: t, netcrawl: os.Getenv("NETCRAWL"), dir: t.TempDir()}
 	if l.netcrawl == "" {
@@ -67,7 +67,7 @@ func newLab(t *testing.T, serial *atomic.Int32, simulate ...string) *lab {
 		t.Skipf("this needs root, iproute2 and nftables: %v: %s", err, out)
 	}
 	t.Parallel()
-	prefix := fmt.Sprintf("netcrawl-%d-%d-", os.Getpid(), serial.Add(1))
+	prefix := fmt.Sprintf("netcrawl-%x-", rand.Uint64())
 	l.names = strings.NewReplacer("$crawler", prefix+"crawler", "$router", prefix+"router", "$nodes", prefix+"nodes")
 	t.Cleanup(func() { l.shell("for ns in $crawler $router $nodes; do ip netns del $ns; done") })
 	l.shell(wiring)
