@@ -25,6 +25,7 @@ type crawlCommand struct {
 	visitFlags
 
 	Time    time.Duration `placeholder:"D" help:"The whole crawl (default: until no node is left)."`
+	NoRest  bool          `help:"Do not wait for the nodes that you visited lately. They may refuse you, or ban you."`
 	Classic bool          `hidden:""` // the command line was in the classic form
 	Output  outputFlags   `embed:"" group:"Output:"`
 
@@ -66,7 +67,7 @@ func (c *crawlCommand) config(log zerolog.Logger) (crawl.Config, error) {
 	}
 	config, err := c.visitFlags.config(log)
 	config.Report.Summary, config.Report.FileNames = c.Output.Summary, c.KeepFiles && !c.Output.Summary
-	config.Time = c.Time
+	config.Time, config.NoRest = c.Time, c.NoRest
 	return config, err
 }
 

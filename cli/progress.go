@@ -38,6 +38,9 @@ func (l *progressLine) describe(elapsed time.Duration) string {
 	if left := l.timeLeft(elapsed); left != "" {
 		fields = append(fields, left)
 	}
+	if resting := p.Resting.Load(); resting > 0 {
+		fields = append(fields, fmt.Sprintf("%s resting for %v", text.Count(resting), time.Duration(p.RestLeft.Load()).Round(time.Second)))
+	}
 	fields = append(fields,
 		text.Count(found)+" found", text.Count(p.Outcomes[node.Crawled].Load())+" crawled", text.Count(p.Failed())+" failed",
 		text.Count(p.Active.Load())+" open", text.Count(p.Queued.Load())+" queued")
@@ -64,7 +67,7 @@ func (l *progressLine) timeLeft(elapsed time.Duration) string {
 		const farOff = 1000 * time.Hour // keeps the product within a Duration
 		left = l.timeout + time.Duration(min(float64(elapsed)*text.Ratio(queued, begun), float64(farOff)))
 	}
-	if begun == 0 || left <= 0 {
+	if begun == 0 || left <= 0 || p.Resting.Load() > 0 {
 		return ""
 	}
 	return fmt.Sprintf("~%v left", max(left.Round(time.Second), time.Second))

@@ -22,6 +22,7 @@ func nameFlags(sentence string) string {
 		{"Config.KeepHeaders", "--keep-headers"},
 		{"Config.MaxNodes", "--max-nodes"},
 		{"Config.Network", "--network"},
+		{"Config.NoRest", "--no-rest"},
 		{"Config.Patience", "--patience"},
 		{"Config.PerIP", "--per-ip"},
 		{"Config.Rate", "--rate"},

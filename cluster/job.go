@@ -16,6 +16,7 @@ type nodeJob struct {
 	Addrs      []netip.AddrPort                   `json:"addrs"`
 	Witnesses  packed                             `json:"witnesses,omitempty"` // nodes that lately answered, to check the path with
 	Resume     map[netip.AddrPort]node.Checkpoint `json:"resume,omitempty"`    // where to take visits up
+	NoBrowse   []netip.AddrPort                   `json:"no_browse,omitempty"` // those whose files are not to be asked for
 	DeclinedBy map[netip.AddrPort][]string        `json:"declined_by,omitempty"`
 }
 
@@ -62,6 +63,9 @@ func newJob(offers []*offer, known *witnesses) nodeJob {
 		if o.Known != nil {
 			job.Resume[o.Addr] = o.Known.Checkpoint
 		}
+		if o.NoBrowse {
+			job.NoBrowse = append(job.NoBrowse, o.Addr)
+		}
 		if len(o.declinedBy) > 0 {
 			job.DeclinedBy[o.Addr] = o.declinedBy
 		}
@@ -83,6 +87,7 @@ func (job *nodeJob) read(worker string) (nodes []assignment, witnesses []netip.A
 	witnesses, err = job.Witnesses.appendTo(nil)
 	for _, addr := range job.Addrs {
 		a := assignment{Job: engine.Job{Addr: addr}, repeat: slices.Contains(job.DeclinedBy[addr], worker)}
+		a.NoBrowse = slices.Contains(job.NoBrowse, addr)
 		if from := job.Resume[addr]; from != "" {
 			a.Known = &node.Result{Addr: addr, Outcome: node.Interrupted, Checkpoint: from}
 			witnesses = append(witnesses, addr)

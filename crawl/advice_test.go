@@ -23,7 +23,7 @@ func TestAdviceNamesTheWaitOfTheMode(t *testing.T) {
 		want, not string
 	}{
 		{false, node.Result{Outcome: node.RateLimited}, "crawled so often. Wait 5 minutes", "hour"},
-		{true, node.Result{Outcome: node.RateLimited}, "crawled so often. Wait an hour", "5 minutes"},
+		{true, node.Result{Outcome: node.RateLimited}, "crawled so often. Wait 5 minutes", "hour"},
 		{true, browsed(node.BrowseRateLimited, true), "browsed so often. Wait an hour", "ping"},
 		{true, browsed(node.BrowseDisabled, true), "Browsing is off at 1 node", "Wait"},
 		{true, browsed(node.BrowseDisabled, false), "one ping a minute", "Wait"},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/gnutella/rest"
 	"github.com/netcrawl/netcrawl/internal/source"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/node"
@@ -57,6 +58,7 @@ type Config struct {
 	UDP         bool           // ask by datagram first
 	SkipLeaves  bool           // list leaves without dialling them
 	SkipPings   bool           // do not ping a node whose files cannot be listed, for their count; not in a cluster
+	NoRest      bool           // do not wait for the nodes that this user visited lately, nor remember these visits
 	Source      []netip.Addr   // local addresses to send from, at most one of each family
 	Agent       string         // what the crawler calls itself; by default, netcrawl and its version
 	Contact     string         // a URL to add to the agent, at which operators can reach you
@@ -81,7 +83,9 @@ type Config struct {
 	// answered and sending nothing. By default it is a plain TCP connect.
 	Probe func(context.Context, netip.AddrPort) error
 
-	sleep func(time.Duration) // lets tests stall the watch on the path
+	sleep    func(time.Duration) // lets tests stall the watch on the path
+	rests    rest.Config         // lets them rest on loopback, by another clock
+	restLook time.Duration
 }
 
 // complete checks the configuration, and returns a copy with the defaults that

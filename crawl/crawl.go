@@ -56,12 +56,15 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 
 	start := time.Now()
 	source := newScheduler(&c.Config, c.record, c.unfinished, c.observers, start)
+	defer source.book.Close()
 	// The pacer starts only now: it would take the time spent on millions of known nodes for a stall.
 	queue := c.newQueue(source, time.Now())
 	c.observers.start(stop)
 	err = queue.Run(ctx, func(ctx context.Context) error { return c.Engine.Run(ctx, queue) })
 	ending, end := endingOf(ctx), time.Now()
 	usage := queue.usage(end)
+	source.frontier.Abandon()
+	resting, _ := source.frontier.Resting()
 
 	err = cmp.Or(c.observers.settle(), err)
 	if err != nil {
@@ -70,7 +73,7 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 	facts := advice.Facts{
 		Record: c.record, Policy: c.Policy, Usage: usage, Ending: ending, Seeds: len(c.Seeds),
 		Budget: c.budget, Sockets: c.sockets(), Rate: c.rate().N, PerIP: c.perIP().N,
-		Dropped: source.dropped, Unheeded: source.unheeded, CutLists: source.cutLists,
+		Dropped: source.dropped, Unheeded: source.unheeded, CutLists: source.cutLists, Resting: resting,
 	}
 	facts.Conclude(end.Sub(start))
 	err = c.explain(err, &facts)
@@ -137,6 +140,7 @@ func (c *crawl) newQueue(source *scheduler, now time.Time) Queue {
 	q := Queue{source: source, Witnesses: c.witnesses, Pacer: engine.NewPacer(source, engine.Config{
 		Settings: c.settings, Protocol: c.Protocol, Budget: c.budget, Limiter: engine.NewRate(c.rate()), Log: c.Log,
 		Cap: source.frontier, Load: &status.load, Backlog: c.observers.backlog, Changed: status.setOutages, Probe: c.Probe, Sleep: c.sleep,
+		MayGreet: source.book.Control,
 	}, now)}
 	if !c.settings.Cluster {
 		for _, addr := range q.Witnesses {

@@ -63,7 +63,7 @@ func engines() []crawl.Engine {
 func testConfig(engine crawl.Engine) crawl.Config {
 	config := crawl.Config{
 		Engine: engine, Policy: frontier.NewPolicy(), Agent: "test/1",
-		Timeout: 20 * time.Second, Time: 2 * time.Minute, Sockets: 200,
+		Timeout: 20 * time.Second, Time: 2 * time.Minute, Sockets: 200, NoRest: true,
 	}
 	config.Policy.Allow(frontier.Range{Kind: frontier.Loopback})
 	return config

@@ -168,7 +168,7 @@ func number(addr netip.AddrPort) int {
 
 func (m *model) config() crawl.Config {
 	m.start = time.Now()
-	config := crawl.Config{Seeds: []crawl.Seed{{m.addr(0)}}, Engine: m, Probe: m.probe, Timeout: 5 * time.Second, Rate: 200}
+	config := crawl.Config{Seeds: []crawl.Seed{{m.addr(0)}}, NoRest: true, Engine: m, Probe: m.probe, Timeout: 5 * time.Second, Rate: 200}
 	config.SetSleep(func(d time.Duration) { m.sleep(context.Background(), time.Now().Add(d)) })
 	return config
 }

@@ -81,6 +81,7 @@ type status struct {
 	load    engine.Load
 	outages atomic.Pointer[[]node.Outage]
 	remote  atomic.Pointer[Trouble]
+	resting atomic.Pointer[resting]
 }
 
 func (s *status) setOutages(found audit.Findings) { s.outages.Store(&found.Outages) }
@@ -88,6 +89,10 @@ func (s *status) setOutages(found audit.Findings) { s.outages.Store(&found.Outag
 func (s *status) fill(u *report.Update) {
 	u.Queued, u.Active = s.load.Get()
 	u.Outages, u.Audit = nil, s.load.Audit()
+	u.Resting, u.RestLeft = 0, 0
+	if r := s.resting.Load(); r != nil {
+		u.Resting, u.RestLeft = r.nodes, max(time.Until(r.until), 0)
+	}
 	if outages := s.outages.Load(); outages != nil {
 		u.Outages = *outages
 	}

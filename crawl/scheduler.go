@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/gnutella"
+	"github.com/netcrawl/netcrawl/gnutella/rest"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
 )
@@ -19,6 +21,9 @@ type scheduler struct {
 	servents   *gnutella.Servents
 	frontier   *frontier.Frontier
 	observers  *observers
+	book       *rest.Book
+	restLook   time.Duration
+	full       bool
 	peerRole   node.Role
 	unfinished map[netip.AddrPort]*node.Result // by earlier runs
 
@@ -33,6 +38,7 @@ type scheduler struct {
 // newScheduler carries on from whatever the record holds.
 func newScheduler(config *Config, record *report.Crawl, unfinished []*node.Result, observers *observers, now time.Time) *scheduler {
 	s := &scheduler{index: record.Index(), servents: record.Servents(), observers: observers, origin: now.Add(-record.Run.Elapsed), now: now}
+	s.book, s.restLook, s.full = config.newBook(), cmp.Or(config.restLook, restLook), config.Report.Full
 	if config.Protocol.Network().Tiered {
 		s.peerRole = node.Ultrapeer
 	}
@@ -48,7 +54,7 @@ func newScheduler(config *Config, record *report.Crawl, unfinished []*node.Resul
 	skippedBefore := previousRun(record.Run.Origin).Settings.SkipLeaves
 	for id := range node.ID(s.index.Len()) {
 		last := record.Outcome(id)
-		s.frontier.Restore(record.ListedAs(id), last, skippedBefore && last == node.Queued)
+		s.frontier.Restore(record.ListedAs(id), last, skippedBefore && (last == node.Queued || last == node.Resting))
 	}
 	s.frontier.RestoreLinks(record.Listed)
 	for _, seed := range config.Seeds {
@@ -73,15 +79,19 @@ func (s *scheduler) Next(now time.Time) (engine.Job, engine.Wait) {
 	if wait, behind := s.observers.wait(now); behind {
 		return engine.Job{}, wait
 	}
-	addr, ok := s.frontier.Next()
-	if !ok && s.frontier.Waiting() > 0 {
-		return engine.Job{}, engine.Wait{On: node.LimitPerIP}
+	addr, wait := s.nextRested(now)
+	if !addr.IsValid() {
+		return engine.Job{}, wait
 	}
-	return s.job(addr), engine.Wait{On: node.LimitSockets}
+	return s.job(addr), wait
 }
 
 func (s *scheduler) job(addr netip.AddrPort) engine.Job {
-	return engine.Job{Addr: addr, Known: s.unfinished[addr]}
+	job := engine.Job{Addr: addr, Known: s.unfinished[addr], NoBrowse: s.full && !s.book.MayBrowse(addr)}
+	if job.Known != nil && !job.NoBrowse {
+		s.book.Browsing(job.Known)
+	}
+	return job
 }
 
 // Announce takes the node's neighbours. A servent is browsed at one of its addresses only.
@@ -89,7 +99,11 @@ func (s *scheduler) Announce(now time.Time, r *node.Result, _ node.Checkpoint) (
 	s.now = now
 	id, numbered := s.number(r.Addr)
 	peers, leaves := s.addNeighbours(r)
-	return !numbered || s.match(id, r, peers, leaves)
+	goOn = !numbered || s.match(id, r, peers, leaves)
+	if goOn && s.full {
+		s.book.Browsing(r)
+	}
+	return goOn
 }
 
 // number returns the ID of a node that has answered. One of a bootstrap name's
@@ -111,6 +125,7 @@ func (s *scheduler) match(id node.ID, r *node.Result, peers, leaves []node.ID) (
 
 func (s *scheduler) Finish(now time.Time, r *node.Result) {
 	s.now = now
+	s.book.End(r)
 	id, isNode := s.frontier.Done(r.Addr, r.Outcome.Connected() || r.Outcome == node.Interrupted)
 	if !isNode {
 		return

@@ -123,7 +123,7 @@ func TestDefaultRateSparesLoopback(t *testing.T) {
 }
 
 func TestDefaultPolicyStaysInTheSeedsKindOfNetwork(t *testing.T) {
-	got, _ := pretend(t, crawl.Config{Seeds: seeds("[::ffff:10.0.0.1]:1")}, func(addr netip.AddrPort, _ time.Duration) node.Result {
+	got, _ := pretend(t, crawl.Config{NoRest: true, Seeds: seeds("[::ffff:10.0.0.1]:1")}, func(addr netip.AddrPort, _ time.Duration) node.Result {
 		if !addr.Addr().IsPrivate() {
 			t.Errorf("%v was handed out", addr)
 		}

@@ -109,7 +109,7 @@ func TestALabOnOneHostIsCrawledWhole(t *testing.T) {
 func TestAddressesThatOneIPInventsAreBoundedAndCounted(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T) {
 		const ports = 300
-		config := crawl.Config{Report: report.Options{Summary: true}}
+		config := crawl.Config{NoRest: true, Report: report.Options{Summary: true}}
 		for port := range uint16(ports) {
 			config.Seeds = append(config.Seeds, crawl.Seed{netip.AddrPortFrom(netip.MustParseAddr("10.0.0.1"), 1+port)})
 		}

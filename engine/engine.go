@@ -35,6 +35,9 @@ type Job struct {
 	Addr  netip.AddrPort
 	Known *node.Result // with the checkpoint to take the visit up from; or nil
 
+	// NoBrowse ends the visit where it would go on from the node's answer to its files.
+	NoBrowse bool
+
 	past *past // nil at a first try
 }
 

@@ -33,6 +33,8 @@ type Config struct {
 	// GiveBack takes the nodes that would wait for an outage to end, so that another
 	// host may visit them. Each comes as an untried result, in place of Finish.
 	GiveBack func(*node.Result)
+	// MayGreet is asked before a node that has answered is visited again, as a control.
+	MayGreet func(netip.AddrPort) bool
 
 	Probe func(context.Context, netip.AddrPort) error // by default, a TCP connect
 	Sleep func(time.Duration)                         // by default, time.Sleep

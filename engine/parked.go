@@ -21,7 +21,7 @@ type Parked struct {
 func (v *Visit) Park() (Parked, bool) {
 	hasHeard := v.Known != nil || v.answered() || v.received > 0
 	hasOwnDeadline := v.past != nil || v.Exchange.Patience > 0 || v.grace > 0 || v.waited > 0 || v.turn != nil
-	if v.Exchange.Checkpoint == "" || hasHeard || hasOwnDeadline {
+	if v.Exchange.Checkpoint == "" || hasHeard || hasOwnDeadline || v.NoBrowse {
 		return Parked{}, false
 	}
 	parked := Parked{v.Addr, v.Exchange.Checkpoint, v.began.Sub(v.pacer.start), v.dialled, v.excused}

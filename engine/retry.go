@@ -78,7 +78,7 @@ func (p *Pacer) finish(now time.Time, job Job, r *node.Result, later *setback) {
 		return
 	}
 	f.Repeat = job.past != nil && audit.Agree(job.past.first, f.Outcome)
-	again := Job{Addr: job.Addr, past: job.past}
+	again := Job{Addr: job.Addr, NoBrowse: job.NoBrowse, past: job.past}
 	switch {
 	case later != nil:
 		again.Known = later.known
@@ -157,6 +157,9 @@ func (p *Pacer) review(now time.Time) {
 	}
 	p.audit.Review(now, patience)
 	for _, addr := range p.Greetings(now, patience == 0) {
+		if p.MayGreet != nil && !p.MayGreet(addr) {
+			continue
+		}
 		p.extras++
 		p.controls = append(p.controls, Job{Addr: addr, past: &past{control: true}})
 	}

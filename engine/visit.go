@@ -95,6 +95,11 @@ func (v *Visit) Advance(now time.Time) (more bool) {
 	v.patience = cmp.Or(v.Exchange.Patience, left)
 	v.Deadline = now.Add(v.patience)
 	v.received, v.lastReply, v.waited = 0, nil, 0
+	if more && v.NoBrowse && v.canResume() {
+		r := v.machine.Result()
+		r.Share = cmp.Or(r.Share, &node.Share{Outcome: node.BrowseResting})
+		return false
+	}
 	return more
 }
 

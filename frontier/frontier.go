@@ -48,6 +48,8 @@ type Frontier struct {
 	names  [][]netip.AddrPort                  // the untried addresses of each bootstrap name
 	trials map[netip.AddrPort][]netip.AddrPort // the ones being tried, and those to try next
 
+	resting []sleeper
+
 	waiting, active int
 }
 

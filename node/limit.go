@@ -10,6 +10,7 @@ const (
 	LimitDescriptors Limit = "descriptors"
 	LimitRate        Limit = "rate"
 	LimitPerIP       Limit = "per_ip"
+	LimitRest        Limit = "rest" // of nodes that were visited lately
 	LimitShortage    Limit = "local_shortage"
 	LimitMaxNodes    Limit = "max_nodes"
 	LimitCPU         Limit = "cpu"

@@ -107,6 +107,7 @@ const (
 	BrowseHTML // a 200 with a web page
 	BrowseMalformed
 	BrowseLocalLimit
+	BrowseResting     // it was left out, since the node had one lately
 	BrowseInterrupted // the greatest ShareOutcome
 )
 
@@ -130,7 +131,7 @@ func (o ShareOutcome) Reason() string {
 		ListLocalLimit: "local_limit", ListInterrupted: "interrupted",
 		BrowseDisabled: "disabled", BrowseRateLimited: "rate_limited", BrowseRejected: "rejected",
 		BrowseConnect: "connect", BrowseTimeout: "timeout", BrowseClosed: "closed", BrowseHTML: "html",
-		BrowseMalformed: "malformed", BrowseLocalLimit: "local_limit", BrowseInterrupted: "interrupted",
+		BrowseMalformed: "malformed", BrowseLocalLimit: "local_limit", BrowseResting: "resting", BrowseInterrupted: "interrupted",
 	}[o]
 }
 

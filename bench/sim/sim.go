@@ -54,7 +54,7 @@ type Config struct {
 	// bootstrap node stays. See [Network.History] and [Network.TruthAt].
 	Churn time.Duration
 
-	// Limits, if set, are enforced by every node that answers, whatever its agent.
+	// Limits, if set, make every servent a gtk-gnutella, which enforces them.
 	Limits *Limits
 }
 

@@ -137,7 +137,7 @@ func (w *world) agent(i id) agent {
 	if w.gnutella2 {
 		return gnutella2Agent(w.behaviour(i))
 	}
-	if w.behaviour(i) >= banned {
+	if w.behaviour(i) >= banned || w.limits != nil {
 		return gtkGnutella12
 	}
 	if w.shareaza && i%2 == 0 && w.behaviour(i) == busy && w.role(i) == node.Leaf {

@@ -87,6 +87,7 @@ func (l *lab) shell(script string) {
 func (l *lab) command(namespace string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(l.t.Context(), "ip", append([]string{"netns", "exec", l.names.Replace(namespace), l.netcrawl}, args...)...)
 	cmd.Dir = l.dir
+	cmd.Env = append(cmd.Environ(), "XDG_STATE_HOME="+l.t.TempDir()) // so that no run waits for another's rests
 	return cmd
 }
 

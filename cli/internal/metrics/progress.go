@@ -11,6 +11,8 @@ import (
 type Progress struct {
 	Discovered, Queued, Active, Files atomic.Int64
 
+	Resting, RestLeft atomic.Int64 // as in report.Update
+
 	Visits   atomic.Int64                   // that have ended in this run
 	Restored atomic.Int64                   // of Discovered, by earlier runs
 	Outcomes [node.Crawled + 1]atomic.Int64 // of the visits that have ended
@@ -42,6 +44,8 @@ func (p *Progress) Observe(u *report.Update) error {
 	p.Visits.Add(int64(len(u.Visits)))
 	p.Queued.Store(int64(u.Queued))
 	p.Active.Store(int64(u.Active))
+	p.Resting.Store(int64(u.Resting))
+	p.RestLeft.Store(int64(u.RestLeft))
 	return nil
 }
 

@@ -28,6 +28,7 @@ type Facts struct {
 	Dropped                     int // mentions of nodes beyond the limit on them
 	Unheeded                    int // mentions beyond what one voice may add
 	CutLists                    int // by the run's end
+	Resting                     int // nodes, at the run's end
 }
 
 func (f *Facts) settings() engine.Settings { return f.Record.Run.Origin.Latest().Settings }
@@ -43,7 +44,7 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	note := func(format string, args ...any) { run.Notes = append(run.Notes, fmt.Sprintf(format, args...)) }
 
 	counts := f.Record.Counts()
-	left := text.Plural(counts[node.Queued]+counts[node.Interrupted], "node")
+	left := text.Plural(counts[node.Queued]+counts[node.Interrupted]+counts[node.Resting], "node")
 	if f.CutLists > 0 {
 		left += " and " + text.Plural(f.CutLists, "file list")
 	}
@@ -53,6 +54,9 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 		note("The time limit (Config.Time=%v) ended the crawl with %s left.", f.settings().Time, left)
 	case report.Interrupted, report.Failed:
 		note("The crawl was cut short with %s left.", left)
+	}
+	if f.Resting > 0 {
+		note("The crawl ended with %s still resting from an earlier one. A rest takes up to 5 minutes.", text.Plural(f.Resting, "node"))
 	}
 	if f.Usage.Down {
 		run.Limit = node.LimitOutage
@@ -118,6 +122,8 @@ func (f *Facts) describe(limit node.Limit) string {
 		return fmt.Sprintf("Config.Rate=%d", f.Rate)
 	case node.LimitPerIP:
 		return fmt.Sprintf("Config.PerIP=%d", f.PerIP)
+	case node.LimitRest:
+		return "their rests from an earlier crawl, which keep this host from a ban"
 	case node.LimitCPU:
 		return "the processor"
 	case node.LimitWorkers:

@@ -15,6 +15,9 @@ func (f *Facts) WhyNoneCrawled() string {
 		counts[f.Record.Outcome(id)]++
 	}
 	outcome := node.Outcome(slices.Index(counts[:], slices.Max(counts[:])))
+	if f.Resting > 0 {
+		return "the time limit came while the bootstrap node rested from an earlier crawl, which takes up to 5 minutes; give the crawl more time"
+	}
 	cause := "the bootstrap node ended as " + outcome.String()
 	network := f.settings().Network
 	if f.settings().Gnutella() {

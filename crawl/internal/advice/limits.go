@@ -7,16 +7,13 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// wait names how long gtk-gnutella wants between two crawls of this kind.
+// wait names how long gtk-gnutella wants between two crawls.
 func (f *Facts) wait() string {
 	if f.settings().Gnutella2() {
 		return "Wait 3 minutes: a g2cd hub answers only one crawl in that time, whoever asks"
 	}
 	if !f.settings().Gnutella() {
 		return "Wait before the next crawl"
-	}
-	if f.settings().Full {
-		return "Wait an hour between full crawls: gtk-gnutella refuses a second browse before that, and bans a third for 3 hours"
 	}
 	return "Wait 5 minutes between crawls: gtk-gnutella refuses a second before that, and bans a third within a minute"
 }
@@ -48,11 +45,10 @@ func (f *Facts) serventNotes() (notes []string) {
 			uncounted++
 		}
 	}
-	tooSoon := f.Record.Counts()[node.RateLimited]
-	note(tooSoon, "%s refused to be crawled so often.")
-	note(tooOften, "%s refused to be browsed so often.")
-	if tooSoon+tooOften > 0 {
-		notes = append(notes, f.wait()+".")
+	if !f.settings().Simulated { // whose nodes refuse by lot
+		note(f.Record.Counts()[node.RateLimited], "%s refused to be crawled so often. "+f.wait()+".")
+		note(tooOften, "%s refused to be browsed so often. "+
+			"Wait an hour between full crawls: gtk-gnutella refuses a second browse before that, and bans a third for 3 hours.")
 	}
 	note(disabled, "Browsing is off at %s, as it is by default in gtk-gnutella; waiting does not change that.")
 	note(uncounted, "No pong gave the file count of %s that refused the browse. "+

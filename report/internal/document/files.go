@@ -39,6 +39,8 @@ func fileTotals(f *stats.FileSummary) (totals page.Sentences) {
 		statuses = append(statuses, text.Count(f.Statuses[status.String()].Count)+" "+status.String())
 	}
 	p, b := f.Pongs, f.BytesPerNode
+	resting := f.Statuses[node.ShareFailed.String()].Reasons[node.BrowseResting.Reason()]
+	add(resting > 0, "Left out: the files of %s that had a browse within the hour, since more would earn a ban", text.Plural(resting, "node"))
 	add(true, "File lists: %s", strings.Join(statuses, ", "))
 	add(p.Nodes > 0, "Counted by pong alone: %s on %s (mean %s, max %s)",
 		text.Plural(int(p.Count), "file"), text.Plural(p.Nodes, "node"), text.Number(p.PerNodeMean), text.Count(p.PerNodeMax))
