@@ -1,13 +1,16 @@
 package roster
 
-import "time"
+import (
+	"time"
 
-// The least times between two questions of one kind from one IP. They are
-// gtk-gnutella's, the strictest known, with a margin for delays on the way.
+	"github.com/netcrawl/netcrawl/gnutella/rest"
+)
+
+// The rests that a monitor plans its checks and rounds by, so that its crawls seldom have to wait.
 const (
-	PingRest   = 65 * time.Second  // it ignores a ping within a minute
-	CrawlRest  = 305 * time.Second // it refuses a crawl within 5 minutes, and bans for more
-	BrowseRest = time.Hour + 5*time.Second
+	PingRest   = rest.Ping
+	CrawlRest  = rest.Crawl
+	BrowseRest = rest.Browse
 )
 
 // departureTries is how often a failed connect is made again. Checks are too sparse for
