@@ -45,6 +45,7 @@ func pretend(t *testing.T, config crawl.Config, visit func(addr netip.AddrPort, 
 	t.Helper()
 	inVirtualTime(t, func(t *testing.T) {
 		start := time.Now()
+		config.NoRest = true // its addresses are made up
 		config.Engine = pretence(func(addr netip.AddrPort) node.Result { return visit(addr, time.Since(start)) })
 		got = crawlFrom(t, config)
 		took = time.Since(start)
@@ -123,7 +124,7 @@ func TestDefaultRateSparesLoopback(t *testing.T) {
 }
 
 func TestDefaultPolicyStaysInTheSeedsKindOfNetwork(t *testing.T) {
-	got, _ := pretend(t, crawl.Config{NoRest: true, Seeds: seeds("[::ffff:10.0.0.1]:1")}, func(addr netip.AddrPort, _ time.Duration) node.Result {
+	got, _ := pretend(t, crawl.Config{Seeds: seeds("[::ffff:10.0.0.1]:1")}, func(addr netip.AddrPort, _ time.Duration) node.Result {
 		if !addr.Addr().IsPrivate() {
 			t.Errorf("%v was handed out", addr)
 		}
