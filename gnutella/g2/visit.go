@@ -28,6 +28,8 @@ const (
 	// maxAsks is how often a node that shows life is. If a tenth of all datagrams
 	// is lost, that leaves a few in a billion short answers missing.
 	maxAsks = 12
+	// refusingAcks is how many acknowledgements without an answer are a refusal, and not lost answers.
+	refusingAcks = 4
 	// datagramWait is the longest that one question waits for its answer.
 	datagramWait = 2 * time.Second
 )
@@ -40,7 +42,7 @@ type visit struct {
 	joiner   joiner
 	step     step
 	asked    uint8
-	acked    bool // the node has acknowledged a question
+	acks     int  // of our questions
 	began    bool // it has sent part of an answer
 }
 
@@ -54,7 +56,7 @@ func (v *visit) Next(left time.Duration) (node.Exchange, bool) {
 	case greet:
 		v.tcp = v.protocol.tcp.Visit(v.result.Addr, "")
 		e := node.Exchange{Request: v.protocol.handshake(v.result.Addr), Checkpoint: atGreet}
-		if v.acked || v.began { // it will be asked again, whatever comes of this
+		if v.isHeard() { // it will be asked again, whatever comes of this
 			e.Checkpoint, e.Patience = "", left/2
 		}
 		return e, true
@@ -89,8 +91,11 @@ func (v *visit) Receive(p []byte) (reply []byte, ended bool) {
 
 func (v *visit) receiveDatagram(p []byte) (ack []byte, ended bool) {
 	d, ok := parseDatagram(p)
-	if !ok || d.isAck() {
-		v.acked = v.acked || ok
+	if !ok {
+		return nil, false
+	}
+	if d.isAck() {
+		v.acks++
 		return nil, false
 	}
 	v.began = v.began || d.parts > 1
@@ -137,12 +142,15 @@ func (v *visit) Fail(err error, connected bool) {
 	}
 }
 
+// isHeard reports whether the node has acknowledged a question, or begun to answer one.
+func (v *visit) isHeard() bool { return v.acks > 0 || v.began }
+
 // greeted takes the handshake's result. A node that is alive is asked again, as only that gives its links.
 func (v *visit) greeted() {
 	v.result = *v.tcp.Result().Clone()
 	v.Recycle()
 	outcome := v.result.Outcome
-	if v.acked || v.began || outcome == node.Crawled || outcome == node.Busy {
+	if v.isHeard() || outcome == node.Crawled || outcome == node.Busy {
 		v.step = ask
 	} else {
 		v.browseOrEnd()
@@ -154,10 +162,10 @@ func (v *visit) giveUp() {
 	r := &v.result
 	mayNeverAnswer := r.Outcome.Answered() && (r.Role == node.Leaf || r.Outcome == node.OtherNetwork || r.Addr.Addr().Is6())
 	switch {
-	case v.began && !r.Outcome.Answered():
-		r.Outcome, r.Err = node.Timeout, nil
-	case v.acked && !v.began && !mayNeverAnswer:
+	case v.acks >= refusingAcks && !v.began && !mayNeverAnswer:
 		r.Outcome, r.Err = node.RateLimited, nil
+	case !r.Outcome.Answered():
+		r.Outcome, r.Err = node.Timeout, nil
 	}
 	v.browseOrEnd()
 }
