@@ -65,6 +65,11 @@ func (c *simulateGnutellaCommand) Run(ctx context.Context, e *command.Env) error
 		return err
 	}
 	defer network.Close()
+	cacheURL, cache, err := network.ServeWebCache(c.Network)
+	if err != nil {
+		return err
+	}
+	defer cache.Close()
 	stop := e.Watch(func() string { return "writing the truth" })
 	err = abandonable(ctx, func() error { return c.writeTruth(network, time.Now().Add(c.Time)) })
 	stop()
@@ -75,6 +80,10 @@ func (c *simulateGnutellaCommand) Run(ctx context.Context, e *command.Env) error
 		return err
 	}
 	e.Log.Info().Msgf("serving a simulated network; crawl it with: netcrawl crawl %s--timeout 5s %v", networkFlag(c.Network), network.Bootstrap())
+	e.Log.Info().Msgf("or start from its GWebCache: netcrawl crawl %s--timeout 5s %s", networkFlag(c.Network), cacheURL)
+	if c.Network != crawl.Gnutella2 {
+		e.Log.Info().Msgf("or from its UDP host cache: netcrawl crawl --timeout 5s uhc:%v", network.Bootstrap())
+	}
 
 	command.Wait(ctx, c.Time)
 	stats := network.Stats()

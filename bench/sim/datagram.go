@@ -112,6 +112,9 @@ func (s *datagramServer) appendReply(b []byte, i id, source netip.Addr, message 
 			return b
 		}
 		s.counters.pings.Add(1)
+		if asksForHosts(message) {
+			return s.world.appendCachePong(b, guid(message), i)
+		}
 		return s.world.appendPong(b, guid(message), i, 0)
 	}
 	query, ok := bytes.CutPrefix(message[headerSize:], []byte(crawlerPing))
