@@ -17,7 +17,9 @@ import (
 	"github.com/netcrawl/netcrawl/store"
 )
 
-func describeList(list string) string { return describe(Parse("-", strings.NewReader(list))) }
+func describeList(list string) string {
+	return describe(Parse("-", "gnutella", strings.NewReader(list)))
+}
 
 func TestTheFilesOfServentsGiveOnlyWhatServesGnutella(t *testing.T) {
 	for path, want := range map[string]string{
@@ -25,13 +27,13 @@ func TestTheFilesOfServentsGiveOnlyWhatServesGnutella(t *testing.T) {
 		"DefaultServices-dc.dat": "http://cache-one.example/gwc.php uhc:udp-cache.example:3558",
 		"gnutella.net":           "uhc:127.0.0.1:5555",
 	} {
-		if got := describe(Parse("@testdata/"+path, nil)); got != want {
+		if got := describe(Parse("@testdata/"+path, "gnutella", nil)); got != want {
 			t.Errorf("%s gave %s, want %s", path, got, want)
 		}
 	}
 	for list, want := range map[string]string{
 		"X http://a.test/\nM http://A.test/\n1 http://b.test/\nm https://c.test/\nx https://c.test/":      "http://b.test/",
-		"2 http://a.test/\nD http://a.test/server.met\nH http://a.test/hubs\nU gnutella1:host:b.test:1":   "b.test:1",
+		"2 http://a.test/\nD http://a.test/server.met\nH http://a.test/hubs\nU gnutella1:host:b.test:1":   "http://a.test/ b.test:1",
 		"U ukhl:a.test:1\nU gnutella2:host:a.test:1\nX ukhl:a.test:1\nU uhc:b.test:1":                     "uhc:b.test:1",
 		"a.test:1,3043,1700000000000,1;2;3,4,en,,0,ACTIVE,\nb.test:2,,1700000000000,,,en,0,,\nc.test:3,9": "a.test:1 uhc:b.test:2 c.test:3",
 		`a.test:1;;1,7E+12;"1;2";;en;0`: "uhc:a.test:1",
@@ -48,7 +50,7 @@ func TestTheFilesOfServentsGiveOnlyWhatServesGnutella(t *testing.T) {
 }
 
 func TestABadRowIsNeverTakenForATitleOrARemark(t *testing.T) {
-	if got := describe(Parse("@testdata/hosts-bad-first-rows.csv", nil)); !strings.Contains(got, "csv, line 2: ") {
+	if got := describe(Parse("@testdata/hosts-bad-first-rows.csv", "gnutella", nil)); !strings.Contains(got, "csv, line 2: ") {
 		t.Errorf("got %s", got)
 	}
 	for _, rows := range []string{
@@ -66,7 +68,7 @@ func TestAHugeFileIsRefusedBeforeItIsRead(t *testing.T) {
 	if os.WriteFile(path, nil, 0o600) != nil || os.Truncate(path, 4<<30) != nil {
 		t.Fatal("no sparse file can be made")
 	}
-	if got := describe(Parse("@"+path, nil)); !strings.Contains(got, "limit of 2.0 GiB") {
+	if got := describe(Parse("@"+path, "gnutella", nil)); !strings.Contains(got, "limit of 2.0 GiB") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -136,7 +138,7 @@ func TestAReleasedDatabaseGivesTheNodesOfItsCSV(t *testing.T) {
 	if err := record.Write(&csv, report.CSV); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := describe(Parse("@"+path, nil)), describeList(csv.String()); got != want || !strings.Contains(got, "?") {
+	if got, want := describe(Parse("@"+path, "gnutella", nil)), describeList(csv.String()); got != want || !strings.Contains(got, "?") {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := describeList(string(content)); !strings.Contains(got, "write it as @crawl.db") {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,9 +15,6 @@ import (
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/frontier/guard"
 )
-
-// atOnce bounds the sources being asked, to stay within the reserved descriptors.
-const atOnce = 8
 
 // Finder resolves sources and asks caches.
 type Finder struct {
@@ -32,6 +30,9 @@ type Finder struct {
 func (f Finder) Find(ctx context.Context, sources []Source) (seeds [][]netip.AddrPort, failures []error) {
 	lookups := f.resolve(ctx, sources, func(*Source) bool { return true })
 	for _, l := range lookups {
+		if l.kind == publicList {
+			f.Policy.Allow(frontier.Range{Kind: frontier.Public})
+		}
 		for _, ip := range l.ips {
 			if !l.untrusted {
 				f.Policy.Open(ip, l.word())
@@ -74,21 +75,29 @@ func (f Finder) resolve(ctx context.Context, sources []Source, wanted func(*Sour
 			lookups = append(lookups, lookup{Source: &sources[i]})
 		}
 	}
-	f.each(ctx, lookups, func(ctx context.Context, l *lookup) { l.ips, l.err = f.Network.Resolve(ctx, l.host) })
+	if deadline, ok := ctx.Deadline(); ok { // a silent name must leave time to ask the caches
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	f.each(ctx, lookups, func(ctx context.Context, l *lookup) (err error) {
+		if l.kind != publicList { // whose names are looked up only when their turn comes
+			l.ips, err = f.Network.Resolve(ctx, l.host)
+		}
+		return err
+	})
 	return lookups
 }
 
 // ask gets the nodes of the sources that resolved, and returns the failures that are news.
 func (f Finder) ask(ctx context.Context, lookups []lookup) (failures []error) {
-	f.each(ctx, lookups, func(ctx context.Context, l *lookup) {
-		if l.err != nil {
-			return
-		}
+	f.each(ctx, lookups, func(ctx context.Context, l *lookup) error {
 		l.resolved = true
-		var seeds [][]netip.AddrPort
-		if seeds, l.err = f.nodes(ctx, *l.Source, l.ips); l.err == nil {
+		seeds, err := f.nodes(ctx, *l.Source, l.ips)
+		if err == nil {
 			l.seeds = seeds
 		}
+		return err
 	})
 	for _, l := range lookups {
 		if l.err != nil && !l.failed {
@@ -113,38 +122,62 @@ func (f Finder) explain(err error) error {
 	return err
 }
 
-func (f Finder) each(ctx context.Context, lookups []lookup, do func(context.Context, *lookup)) {
+// each tries all the lookups at once, or as many as the descriptors allow.
+func (f Finder) each(ctx context.Context, lookups []lookup, do func(context.Context, *lookup) error) {
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(atOnce())
 	for i := range lookups {
+		l := &lookups[i]
+		if l.err != nil {
+			continue
+		}
 		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, f.Timeout)
+			try, cancel := context.WithTimeout(ctx, f.Timeout)
 			defer cancel()
-			do(ctx, &lookups[i])
+			if l.err = do(try, l); errors.Is(l.err, context.DeadlineExceeded) && ctx.Err() != nil {
+				l.err = errors.New("the time for finding nodes ran out; try a longer Config.Time")
+			}
 			return nil
 		})
 	}
 	_ = group.Wait()
 }
 
-func (f Finder) nodes(ctx context.Context, source Source, ips []netip.Addr) (seeds [][]netip.AddrPort, err error) {
-	var hosts []netip.AddrPort
+// atOnce is far above the caches of any real list, unless descriptors are scarce. A source may need several.
+func atOnce() int {
+	var descriptors syscall.Rlimit
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &descriptors) // 0 gives the least
+	return int(min(max(descriptors.Cur/8, 8), 128))
+}
+
+// hosts returns a node's own addresses, or the hosts that a cache knows.
+func (f Finder) hosts(ctx context.Context, source Source, ips []netip.Addr) (hosts []netip.AddrPort, err error) {
 	switch source.kind {
 	case webCache:
-		hosts, err = f.askWebCache(ctx, source.url)
+		return f.askWebCache(ctx, source.url, source.network)
 	case udpCache:
-		hosts, err = f.askUDPCache(ctx, ips, source.port)
-	default:
-		for _, ip := range ips {
-			hosts = append(hosts, netip.AddrPortFrom(ip, source.port))
-		}
-		return [][]netip.AddrPort{hosts}, nil
+		return f.askUDPCache(ctx, ips, source.port)
+	case publicList:
+		return f.askPublicCaches(ctx, source.network)
 	}
-	if err == nil && len(hosts) == 0 {
-		err = errors.New("the cache knows no hosts; try another")
+	for _, ip := range ips {
+		hosts = append(hosts, netip.AddrPortFrom(ip, source.port))
+	}
+	return hosts, nil
+}
+
+func (f Finder) nodes(ctx context.Context, source Source, ips []netip.Addr) (seeds [][]netip.AddrPort, err error) {
+	hosts, err := f.hosts(ctx, source, ips)
+	switch {
+	case err != nil:
+		return nil, err
+	case source.kind == plainNode:
+		return [][]netip.AddrPort{hosts}, nil
+	case len(hosts) == 0:
+		return nil, errors.New("the cache knows no hosts; try another")
 	}
 	for _, host := range hosts {
 		seeds = append(seeds, []netip.AddrPort{host})
 	}
-	return seeds, err
+	return seeds, nil
 }

@@ -50,7 +50,7 @@ func newFinder(t *testing.T, server net.Addr) Finder {
 // find returns the seeds of a list, then its failures.
 func find(t *testing.T, f Finder, list string) string {
 	t.Helper()
-	sources, err := Parse("-", strings.NewReader(list))
+	sources, err := Parse("-", "gnutella", strings.NewReader(list))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,6 +116,11 @@ func TestWebCachesGiveTheirHostsOrTheCause(t *testing.T) {
 	mux.HandleFunc("/mute", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	answer("/page", "<html>", "<html>")
 	mux.Handle("/moved", http.RedirectHandler("/v2?key=k&client=c&get=1&net=gnutella", http.StatusFound))
+	mux.Handle("/bare", http.RedirectHandler("/v2?key=k", http.StatusMovedPermanently))
+	mux.Handle("/bare1", http.RedirectHandler("/v1?key=k", http.StatusMovedPermanently))
+	mux.HandleFunc("/vendors", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, "testdata/cache-list-with-vendors.txt")
+	})
 	mux.Handle("/inward", http.RedirectHandler("http://lab.test/", http.StatusFound))
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
 	mux.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
@@ -126,7 +131,8 @@ func TestWebCachesGiveTheirHostsOrTheCause(t *testing.T) {
 	cache := httptest.NewServer(mux)
 	defer cache.Close()
 	for path, want := range map[string]string{
-		"/v2": hosts, "/v1": hosts, "/moved": hosts, "/endless": hosts,
+		"/v2": hosts, "/v1": hosts, "/moved": hosts, "/bare": hosts, "/bare1": hosts, "/vendors": "[[203.0.113.7:6346] [203.0.113.40:21870]] []",
+		"/endless": hosts,
 		"/error":   `the cache answered "ERROR", and then "ERROR: too \x1b[1mearly"]`,
 		"/first":   `the cache answered "ERROR: no such network"]`,
 		"/warning": `the cache answered "I|get|WARNING|too early"]`,
@@ -240,7 +246,7 @@ func TestANameIsFollowedAndOpensNothingLater(t *testing.T) {
 		ip, err := netip.ParseAddr(answer)
 		return []netip.Addr{ip}, err
 	}
-	sources, _ := Parse("-", strings.NewReader("moving.test:1\n"+cache.URL))
+	sources, _ := Parse("-", "gnutella", strings.NewReader("moving.test:1\n"+cache.URL))
 	f.Find(t.Context(), sources)
 	for _, step := range []struct {
 		answer    string

@@ -61,6 +61,9 @@ func Inferred(allowed []frontier.Range, starts []string) []frontier.Range {
 	kinds, vouched := frontier.NewPolicy(), map[frontier.Range]bool{{Kind: frontier.Public}: true}
 	hasName := false
 	for _, start := range starts {
+		if start == publicWord { // it opens only what is always vouched for
+			continue
+		}
 		source, err := parseSource(start)
 		if err != nil || source.isName() {
 			hasName = true

@@ -9,14 +9,15 @@ import (
 
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/frontier/guard"
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/version"
 )
 
 // DefaultTimeout is long enough for one name or cache.
 const DefaultTimeout = 10 * time.Second
 
-// Seeds returns the first nodes of a crawl. Each start is "host:port", the URL
-// of a GWebCache, "uhc:host:port", or "@file" for a list or an earlier crawl.
+// Seeds returns the first nodes of a Gnutella crawl. Each start is "host:port", the URL of a GWebCache,
+// "uhc:host:port", "@file" for a list or an earlier crawl, or "public" for the built-in caches.
 //
 // It opens policy for the networks that the starts are in, and adds to it what an
 // earlier crawl denied, so give the crawl the same policy. If some starts fail,
@@ -24,7 +25,7 @@ const DefaultTimeout = 10 * time.Second
 func Seeds(ctx context.Context, policy *frontier.Policy, starts ...string) ([][]netip.AddrPort, error) {
 	var sources []Source
 	for _, start := range starts {
-		parsed, err := Parse(start, os.Stdin)
+		parsed, err := Parse(start, gnutella.Name, os.Stdin)
 		if err != nil {
 			return nil, err
 		}

@@ -1,9 +1,11 @@
 package bootstrap
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/listfile"
 )
 
@@ -23,21 +25,25 @@ type bans map[string]bool
 
 func (b bans) has(source Source) bool { return len(b) > 0 && b[strings.ToLower(source.String())] }
 
-// readService returns the service on a line, or nothing if it is a ban or is for another network.
+// readService returns the service on a line, or nothing if it is a ban or of a kind that we cannot ask.
 func (b bans) readService(line listfile.Line) ([]Source, error) {
 	fields := line.Fields()
-	address := fields[1]
-	network, host, isHost := strings.Cut(strings.ToLower(address), ":host:")
-	if isHost && (network == "gnutella1" || network == "gnutella") {
-		address = host
-	} else if isHost || strings.HasPrefix(network, "ukhl:") { // of Gnutella2
+	kind, address, network := strings.ToUpper(fields[0]), fields[1], ""
+	switch prefix, host, isHost := strings.Cut(strings.ToLower(address), ":host:"); {
+	case isHost:
+		address, network = host, strings.TrimSuffix(prefix, "1") // Shareaza says gnutella1
+	case strings.HasPrefix(prefix, "ukhl:"): // a UDP cache of Gnutella2
 		return nil, nil
+	case kind == "1":
+		network = gnutella.Name
 	}
-	switch strings.ToUpper(fields[0]) {
-	case "1", "M", "U": // a GWebCache for Gnutella, or for several networks; a UDP cache or a node
-		return parseSources(address)
+	source, err := parseSource(address)
+	source.network = cmp.Or(source.network, network)
+	switch kind {
+	case "1", "2", "M", "U": // 2 means a GWebCache of Gnutella2, but most of those serve Gnutella too
+		return []Source{source}, err
 	case "X":
-		if source, err := parseSource(address); err == nil { // or no other line can name it either
+		if err == nil { // or no other line can name it either
 			b[strings.ToLower(source.String())] = true
 		}
 	}

@@ -1,5 +1,6 @@
 // Package bootstrap turns what the user typed into a crawl's first nodes: an
-// address, a list of them, an earlier crawl, a GWebCache or a UDP host cache.
+// address, a list of them, an earlier crawl, a GWebCache, a UDP host cache, or
+// the built-in list of public caches.
 package bootstrap
 
 import (
@@ -10,6 +11,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,6 +19,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/netcrawl/netcrawl/frontier"
+	"github.com/netcrawl/netcrawl/gnutella"
 )
 
 // Source is one place to start from.
@@ -25,6 +28,8 @@ type Source struct {
 	host string // a name or an IP
 	port uint16
 	url  *url.URL // of a web cache
+
+	network string // the one that it is asked for; while it is being read, "" if it serves any
 
 	typed     bool             // it is an argument of its own, and not from a list
 	untrusted bool             // a stranger may have written it, so it must not widen the policy
@@ -45,6 +50,7 @@ const (
 	plainNode kind = iota
 	webCache
 	udpCache
+	publicList
 )
 
 // String returns the source as it would be typed.
@@ -56,14 +62,40 @@ func (s Source) String() string {
 		return shown.String()
 	case udpCache:
 		return "uhc:" + s.hostPort()
+	case publicList:
+		return publicWord
 	}
 	return s.hostPort()
 }
 
 func (s Source) hostPort() string { return net.JoinHostPort(s.host, strconv.Itoa(int(s.port))) }
 
-// Parse reads one bootstrap argument. It opens files, but not the network.
-func Parse(arg string, stdin io.Reader) ([]Source, error) {
+// Parse reads one bootstrap argument of a crawl of the named network, such as "gnutella".
+// It leaves out what a list has for other networks. It opens files, but no socket.
+func Parse(arg, network string, stdin io.Reader) ([]Source, error) {
+	if strings.EqualFold(strings.TrimSpace(arg), publicWord) {
+		if len(publicCaches(network)) == 0 {
+			return nil, fmt.Errorf("no public cache of %s is built in; name a node as host:port", network)
+		}
+		return []Source{{kind: publicList, network: network}}, nil
+	}
+	sources, err := parseArgument(arg, stdin)
+	if err != nil {
+		return nil, err
+	}
+	first := sources[0]
+	sources = slices.DeleteFunc(sources, func(s Source) bool { return s.network != "" && s.network != network })
+	if len(sources) == 0 {
+		return nil, fmt.Errorf("bootstrap %q serves only %s; for %s, name a node, a GWebCache, or public", arg, first.network, network)
+	}
+	for i := range sources {
+		sources[i].network = network
+	}
+	return sources, nil
+}
+
+// parseArgument returns at least one source, or an error.
+func parseArgument(arg string, stdin io.Reader) ([]Source, error) {
 	if path, ok := strings.CutPrefix(arg, "@"); ok {
 		return readFile(path)
 	}
@@ -102,7 +134,7 @@ func parseSource(arg string) (Source, error) {
 		return Source{kind: webCache, host: u.Hostname(), url: u}, nil
 	case scheme == "uhc":
 		source, err := parseNode(strings.TrimPrefix(rest, "//"), "uhc:")
-		source.kind = udpCache
+		source.kind, source.network = udpCache, gnutella.Name
 		return source, err
 	case strings.HasPrefix(rest, "//"):
 		return Source{}, fmt.Errorf("bootstrap %q has an unknown scheme; write host:port, uhc:host:port, or the http URL of a GWebCache", arg)

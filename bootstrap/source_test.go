@@ -50,7 +50,7 @@ func TestEachArgumentIsUnderstoodOrToldHowToBeWritten(t *testing.T) {
 		"hosts.txt":      `bootstrap "hosts.txt" is a file; to read a list from it, write @hosts.txt`,
 		"@absent":        "bootstrap list: open absent: no such file or directory",
 	} {
-		if got := describe(Parse(arg, strings.NewReader("b.test:2"))); got != want {
+		if got := describe(Parse(arg, "gnutella", strings.NewReader("b.test:2"))); got != want {
 			t.Errorf("%q gave\n%s, want\n%s", arg, got, want)
 		}
 	}
@@ -67,7 +67,7 @@ func TestListsReadAsPeopleTypeOrExportThem(t *testing.T) {
 		"note\taddress\n\t127.0.0.1:1\nx\t[::1]:2\u200b\n",
 		"addr,agent\n127.0.0.1:1,a\n\ufeffaddr,agent\n[::1]:2,b\n",
 	} {
-		if got := describe(Parse("-", strings.NewReader(list))); got != "127.0.0.1:1 [::1]:2" {
+		if got := describe(Parse("-", "gnutella", strings.NewReader(list))); got != "127.0.0.1:1 [::1]:2" {
 			t.Errorf("%q gave %s", list, got)
 		}
 	}
@@ -84,7 +84,7 @@ func TestNoHostInAListIsLostInSilence(t *testing.T) {
 		"a.test:1\n\nshed":                          `standard input, line 3: bootstrap "shed" has no port`,
 		"host,port\na.test,1\nb.test,":              "standard input, line 3: ",
 	} {
-		if got := describe(Parse("-", strings.NewReader(list))); !strings.HasPrefix(got, want) {
+		if got := describe(Parse("-", "gnutella", strings.NewReader(list))); !strings.HasPrefix(got, want) {
 			t.Errorf("%q gave %s, want %s", list, got, want)
 		}
 	}
@@ -95,13 +95,13 @@ func TestOnlyAReportsAddressColumnIsOnTheUsersWord(t *testing.T) {
 	for _, agent := range []string{"LimeWire/5.6.2", "10.0.0.9:1", "10.0.0.9:1 #", "http://a.test/", "host", "IP", `"a,""b"",crawled"`} {
 		rows := fmt.Sprintf("127.0.0.1:1,%s,crawled,,593,,tcp,10.0.0.1:1,\n10.0.0.1:1,,untried,excluded,,,,,\n", agent)
 		for _, list := range []string{header + rows, rows} {
-			if got := describe(Parse("-", strings.NewReader(list))); got != "127.0.0.1:1 10.0.0.1:1?" {
+			if got := describe(Parse("-", "gnutella", strings.NewReader(list))); got != "127.0.0.1:1 10.0.0.1:1?" {
 				t.Errorf("%q gave %s", list, got)
 			}
 		}
 	}
 	const lines = "ADDRESS  AGENT  STATUS\n127.0.0.1:1  10.0.0.9:1  crawled\n10.0.0.1:1  -  untried (excluded)\n"
-	if got := describe(Parse("-", strings.NewReader(lines))); got != "127.0.0.1:1 10.0.0.9:1? 10.0.0.1:1?" {
+	if got := describe(Parse("-", "gnutella", strings.NewReader(lines))); got != "127.0.0.1:1 10.0.0.9:1? 10.0.0.1:1?" {
 		t.Errorf("lines of a text report gave %s", got)
 	}
 }

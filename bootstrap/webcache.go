@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/netcrawl/netcrawl/gnutella"
 	"github.com/netcrawl/netcrawl/internal/listfile"
 )
 
@@ -19,20 +20,35 @@ import (
 const (
 	maxCacheReply = 256 << 10
 	maxCacheHosts = 1000
+	maxRedirects  = 10
 )
 
 // askWebCache asks in version 2 of the GWebCache protocol, then in version 1.
-func (f Finder) askWebCache(ctx context.Context, cache *url.URL) (hosts []netip.AddrPort, err error) {
+func (f Finder) askWebCache(ctx context.Context, cache *url.URL, network string) (hosts []netip.AddrPort, err error) {
 	client := &http.Client{Transport: &http.Transport{
 		DialContext:            f.Network.Dialer(f.Policy), // also on each redirect
 		DisableKeepAlives:      true,
 		MaxResponseHeaderBytes: maxCacheReply,
 	}}
 	defer client.CloseIdleConnections() // which also ends a dial that outlived its request
+	verbs := []string{"get"}
+	if network == gnutella.Name { // a cache of version 1 would give Gnutella's hosts, whatever it was asked for
+		verbs = append(verbs, "hostfile")
+	}
 	var reasons []string
-	for _, question := range []string{"get=1&net=gnutella", "hostfile=1"} {
+	for _, verb := range verbs {
+		question := url.Values{verb: {"1"}, "net": {network}, "client": {"NCRW"}, "version": {"1.0"}}
+		client.CheckRedirect = func(next *http.Request, past []*http.Request) error {
+			if len(past) >= maxRedirects {
+				return fmt.Errorf("stopped after %d redirects", maxRedirects)
+			}
+			if !next.URL.Query().Has(verb) { // the redirect dropped it
+				addQuestion(next.URL, question)
+			}
+			return nil
+		}
 		u := *cache
-		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+question+"&client=NCRW&version=1.0", "&")
+		addQuestion(&u, question)
 		hosts, err = f.fetchHosts(ctx, client, u.String())
 		if len(hosts) > 0 {
 			return hosts, nil
@@ -49,6 +65,10 @@ func (f Finder) askWebCache(ctx context.Context, cache *url.URL) (hosts []netip.
 		return nil, fmt.Errorf("the cache answered %s", strings.Join(slices.Compact(reasons), ", and then "))
 	}
 	return nil, err
+}
+
+func addQuestion(u *url.URL, question url.Values) {
+	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+question.Encode(), "&")
 }
 
 // refusalError is a cache's own reason for giving no hosts.
@@ -81,7 +101,7 @@ func isRefusal(line string) bool {
 	return strings.HasPrefix(line, "ERROR") || strings.HasPrefix(line, "I|") && strings.Contains(line, "|WARNING")
 }
 
-// parseCacheReply reads version 1's "ip:port" lines and version 2's "H|ip:port|age".
+// parseCacheReply reads version 1's "ip:port", version 2's "H|ip:port|age", and gtk-gnutella's "ip:port,vendor".
 // A reply with no host may give a [refusalError].
 func parseCacheReply(r io.Reader) ([]netip.AddrPort, error) {
 	reply, err := io.ReadAll(io.LimitReader(r, maxCacheReply))
@@ -104,6 +124,9 @@ func parseCacheReply(r io.Reader) ([]netip.AddrPort, error) {
 		}
 		if fields := strings.Split(text, "|"); len(fields) > 1 && strings.EqualFold(fields[0], "H") {
 			text = fields[1]
+		}
+		if end := strings.IndexAny(text, ", \t"); end >= 0 {
+			text = text[:end]
 		}
 		if addr, err := netip.ParseAddrPort(text); err == nil && addr.Port() != 0 && addr.Addr().Zone() == "" && len(hosts) < maxCacheHosts {
 			hosts = append(hosts, netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port()))

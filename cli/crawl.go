@@ -20,7 +20,7 @@ import (
 )
 
 type crawlCommand struct {
-	Bootstrap []string `arg:"" optional:"" help:"Where to start: host:port, @file or - for a list, a GWebCache's URL, or uhc:host:port."`
+	Bootstrap []string `arg:"" optional:"" help:"Where to start: public for the built-in caches, host:port, @file or - for a list, a GWebCache's URL, or uhc:host:port."`
 
 	visitFlags
 
@@ -42,7 +42,7 @@ func (*crawlCommand) Help() string {
 
 Examples:
 
-    netcrawl crawl --time 15m example.org:6346
+    netcrawl crawl --time 15m public
     netcrawl crawl --full --format json @hosts.txt > crawl.json
     netcrawl crawl --format jsonl example.org:6346 | jq .agent
     netcrawl crawl --db monday.db --time 15m example.org:6346
@@ -57,7 +57,7 @@ func (c *crawlCommand) config(log zerolog.Logger) (crawl.Config, error) {
 	case c.Retry && !c.Resume:
 		return crawl.Config{}, misuse.Errorf("--retry is for a stored crawl; write it as --db FILE --resume --retry")
 	case len(c.Bootstrap) == 0 && !c.Resume:
-		return crawl.Config{}, misuse.Errorf("crawl needs a node to start from; write it as: netcrawl crawl example.org:6346")
+		return crawl.Config{}, misuse.Errorf("crawl needs a node to start from; write it as: netcrawl crawl example.org:6346, or ask the public network's caches for some: netcrawl crawl public")
 	case c.Cluster.Server.URL != "" && c.Engine != reactorName:
 		return crawl.Config{}, misuse.Errorf("workers run only the reactor; write --engine reactor")
 	case c.KeepFiles && c.DB == "" && (c.Output.Summary || c.Output.Format == report.CSV):
@@ -96,7 +96,7 @@ func (c *crawlCommand) Run(ctx context.Context, e *command.Env, line *kong.Conte
 		from := text.WithoutUserinfo(strings.Join(c.Bootstrap, " and "))
 		e.Log.Info().Msgf("understood: a %s crawl from %s, %v for each node, %v in all", mode, from, c.Timeout, c.Time)
 	}
-	sources, err := parseSources(c.Bootstrap, command.Interruptible(ctx, e.Stdin), c.DB)
+	sources, err := parseSources(c.Bootstrap, c.Network, command.Interruptible(ctx, e.Stdin), c.DB)
 	if err != nil {
 		return err
 	}

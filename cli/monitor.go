@@ -34,7 +34,7 @@ const shortestInterval = 10 * time.Millisecond
 const monitorGarbage = 30
 
 type monitorCommand struct {
-	Bootstrap []string `arg:"" optional:"" help:"Where to start: host:port, @file or - for a list, a GWebCache's URL, or uhc:host:port."`
+	Bootstrap []string `arg:"" optional:"" help:"Where to start: public for the built-in caches, host:port, @file or - for a list, a GWebCache's URL, or uhc:host:port."`
 
 	DB     string        `name:"db" required:"" placeholder:"FILE" help:"Keep the history in this SQLite file. If it holds one already, carry on."`
 	Every  time.Duration `default:"10m" placeholder:"D" help:"Crawl this often (default: ${default})."`
@@ -61,7 +61,7 @@ It rereads the files of --deny before each crawl, and at SIGHUP.
 
 Examples:
 
-    netcrawl monitor --db week.db example.org:6346
+    netcrawl monitor --db week.db public
     netcrawl monitor --db week.db --listen 127.0.0.1:9090 @hosts.txt
     netcrawl monitor --db week.db --format jsonl example.org:6346 | jq .
     netcrawl report --format html week.db > week.html`
@@ -112,7 +112,7 @@ func (c *monitorCommand) Run(ctx context.Context, e *command.Env, line *kong.Con
 func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config monitor.Config, err error) {
 	switch {
 	case len(c.Bootstrap) == 0:
-		return config, misuse.Errorf("monitor needs a node to start from; write it as: netcrawl monitor --db %s example.org:6346", c.DB)
+		return config, misuse.Errorf("monitor needs a node to start from; write it as: netcrawl monitor --db %s example.org:6346, or ask the public network's caches for some: netcrawl monitor --db %[1]s public", c.DB)
 	case c.Keep > 0 && c.Keep < c.Every:
 		return config, misuse.Errorf("--keep %v would drop each crawl before the next; write it in hours or days, such as 90d", c.Keep)
 	case min(c.Every, c.Probe) < shortestInterval:
@@ -127,10 +127,6 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	if slices.ContainsFunc(c.Bootstrap, func(arg string) bool { return strings.HasPrefix(arg, "@") && isSameFile(arg[1:], c.DB) }) {
 		return config, misuse.Errorf("%s is also the --db; name a node to start from, and the monitor adds those in its file", c.DB)
 	}
-	sources, err := parseSources(c.Bootstrap, command.Interruptible(ctx, e.Stdin), c.DB)
-	if err != nil {
-		return config, err
-	}
 	kept, err := history.ReadPolicy(c.DB)
 	if err != nil {
 		return config, err
@@ -138,6 +134,10 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	config.Crawl.Network = cmp.Or(kept.Network, c.Network)
 	if c.networkGiven && c.Network != config.Crawl.Network {
 		return config, misuse.Errorf("%s is a history of %s; carry on without --network, or name a new file", c.DB, kept.Network)
+	}
+	sources, err := parseSources(c.Bootstrap, config.Crawl.Network, command.Interruptible(ctx, e.Stdin), c.DB)
+	if err != nil {
+		return config, err
 	}
 	if kept.DenialsLost && !c.Policy.SettleDenials() {
 		return config, misuse.Errorf("%s was last run with --deny, and does not hold the ranges; give that --deny once more, or lift it with --undeny public", c.DB)

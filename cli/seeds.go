@@ -19,14 +19,14 @@ import (
 )
 
 // parseSources reads the bootstrap arguments of a crawl that writes to db, or to no file if that is "".
-func parseSources(args []string, stdin io.Reader, db string) ([]bootstrap.Source, error) {
+func parseSources(args []string, network string, stdin io.Reader, db string) ([]bootstrap.Source, error) {
 	var sources []bootstrap.Source
 	for _, arg := range args {
 		// To close a file drops all of this process's locks on it, SQLite's among them.
 		if path, ok := strings.CutPrefix(arg, "@"); ok && isSameFile(path, db) {
 			return nil, misuse.Errorf("%s is also the --db; name a new file, or carry on with it: netcrawl crawl --db %s --resume", arg, db)
 		}
-		parsed, err := parseSource(arg, stdin)
+		parsed, err := parseSource(arg, network, stdin)
 		if err != nil {
 			return nil, misuse.Mark(err)
 		}
@@ -36,10 +36,10 @@ func parseSources(args []string, stdin io.Reader, db string) ([]bootstrap.Source
 }
 
 // parseSource is [bootstrap.Parse], which knows no monitor's file, with those too.
-func parseSource(arg string, stdin io.Reader) ([]bootstrap.Source, error) {
+func parseSource(arg, network string, stdin io.Reader) ([]bootstrap.Source, error) {
 	path, isFile := strings.CutPrefix(arg, "@")
 	if info, err := os.Stat(path); !isFile || err != nil || !info.Mode().IsRegular() || !history.Is(path) {
-		return bootstrap.Parse(arg, stdin)
+		return bootstrap.Parse(arg, network, stdin)
 	}
 	policy, policyErr := history.ReadPolicy(path)
 	record, err := history.ReadCrawl(path, history.Latest, report.Options{Summary: true})
