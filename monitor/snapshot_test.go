@@ -9,6 +9,7 @@ import (
 
 	"github.com/netcrawl/netcrawl/bench/sim"
 	"github.com/netcrawl/netcrawl/monitor/history"
+	"github.com/netcrawl/netcrawl/monitor/overlay"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
@@ -22,12 +23,17 @@ func TestEachSnapshotHasTheTrueLinksOfItsTime(t *testing.T) {
 	must(t, watchUntil(t, path, config, func(r Reading) bool { return r.Rounds >= 5 && r.Downs > 10 }))
 
 	var snapshots []history.Snapshot
+	figures := map[history.Snapshot]overlay.Figures{}
 	ends := map[roster.Time]roster.Time{}
 	must(t, history.Read(path, func(h *history.History) (err error) {
 		for _, round := range h.Rounds {
 			ends[round.Started] = round.Ended
 		}
 		snapshots, err = h.Snapshots()
+		for _, s := range snapshots {
+			must(t, err)
+			figures[s], err = h.Figures(s)
+		}
 		return err
 	}))
 	changed := false
@@ -57,10 +63,10 @@ func TestEachSnapshotHasTheTrueLinksOfItsTime(t *testing.T) {
 				missed++
 			}
 		}
-		if len(wrong) > 0 || missed > 0 || len(lists) < 50 || *record.Summary().Links != s.Links {
+		if len(wrong) > 0 || missed > 0 || len(lists) < 50 || *record.Summary().Links != figures[s].Links {
 			t.Errorf("at %v, of %d lists these were never true: %v; and %d nodes were missed", s.Started, len(lists), wrong, missed)
 		}
-		changed = changed || s.LinksKept != nil && *s.LinksKept < 1
+		changed = changed || figures[s].LinksKept != nil && *figures[s].LinksKept < 1
 	}
 	if len(snapshots) < 3 || !changed {
 		t.Errorf("%d snapshots; links changed: %v", len(snapshots), changed)

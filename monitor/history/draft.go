@@ -97,6 +97,9 @@ func (d *Draft) Keep(ctx context.Context, figures *overlay.Figures, memory *over
 			encoded, _ = json.Marshal(figures)
 			b.Exec(`UPDATE snapshot_log SET state = 'kept', figures = ? WHERE round = ?`, string(encoded), round.ID)
 			b.Exec(`REPLACE INTO overlay_memory VALUES (1, ?)`, memory.Encode())
+			for i, band := range figures.Fates {
+				b.Exec(`INSERT INTO snapshot_link_fates VALUES (?, ?, ?, ?, ?, ?)`, round.ID, i, band.Watched, band.Ended, band.Seconds, band.Oldest)
+			}
 		}
 		b.Exec(`UPDATE snapshot_log SET state = 'partial' WHERE state = 'latest' AND round < ? AND round IS NOT (SELECT files FROM kept_rounds)`, round.ID)
 	})

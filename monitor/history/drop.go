@@ -29,6 +29,7 @@ func (f *File) Drop(ctx context.Context, cutoff, now roster.Time) error {
 		b.Exec(`INSERT OR IGNORE INTO gap_log VALUES (?, ?, '', ?)`, started, roster.Dropped, cutoff) // a shorter keep may have dropped more
 		b.Exec(`DELETE FROM round_log WHERE ended_ms BETWEEN 1 AND ?`, min(cutoff, now.Add(-roster.BrowseRest)))
 		b.Exec(`UPDATE snapshot_log SET state = 'partial' WHERE started_ms < ? AND round <> (SELECT links FROM kept_rounds)`, cutoff)
+		b.Exec(`DELETE FROM overlay_memory WHERE NOT EXISTS (SELECT 1 FROM snapshots)`)
 	})
 	for from := int64(0); from <= lastNode && err == nil; from += partNodes {
 		err = f.file.Fill(func(b *sqlitefile.Batch) { dropSessions(b, from, from+partNodes-1, cutoff, roster.Horizon(now)) })

@@ -91,12 +91,10 @@ func readCrawl(tx *sql.Tx, at roster.Time, options report.Options) (*report.Craw
 	return record, nil
 }
 
-// Snapshot is a crawl that is kept, with what was worked out when it was stored.
+// Snapshot is a crawl that is kept.
 type Snapshot struct {
 	Started roster.Time
-	overlay.Figures
-
-	round int64
+	round   int64
 }
 
 // Snapshots returns those that have figures, in order. One from format 1 has none.
@@ -105,18 +103,38 @@ func (h *History) Snapshots() (snapshots []Snapshot, err error) {
 	if err := h.tx.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version < 2 {
 		return nil, err
 	}
-	err = sqlitefile.Each(h.tx, `SELECT round, started_ms, figures FROM snapshot_log WHERE state = 'kept' AND figures IS NOT NULL ORDER BY round`,
+	err = sqlitefile.Each(h.tx, `SELECT round, started_ms FROM snapshot_log WHERE state = 'kept' AND figures IS NOT NULL ORDER BY round`,
 		func(rows *sql.Rows) error {
 			var s Snapshot
-			var figures []byte
-			if err := rows.Scan(&s.round, &s.Started, &figures); err != nil {
-				return err
-			}
-			err := json.Unmarshal(figures, &s.Figures)
+			err := rows.Scan(&s.round, &s.Started)
 			snapshots = append(snapshots, s)
 			return err
 		})
 	return snapshots, err
+}
+
+// Figures returns what was worked out when the snapshot was stored, but for the fates of links.
+func (h *History) Figures(s Snapshot) (figures overlay.Figures, err error) {
+	var encoded []byte
+	if err := h.tx.QueryRow(`SELECT figures FROM snapshot_log WHERE round = ?`, s.round).Scan(&encoded); err != nil {
+		return figures, err
+	}
+	err = json.Unmarshal(encoded, &figures)
+	return figures, err
+}
+
+// Fates returns what became of links from one snapshot to a later one.
+func (h *History) Fates(from, to Snapshot) (fates overlay.Fates, err error) {
+	const bands = 16 // an age has 15 bits
+	err = sqlitefile.Each(h.tx, `SELECT "row", sum(watched), sum(ended), sum(seconds), max(oldest) FROM snapshot_link_fates
+		WHERE round > ? AND round <= ? AND "row" BETWEEN 0 AND ? GROUP BY "row"`, func(rows *sql.Rows) error {
+		var i int
+		var band overlay.Band
+		err := rows.Scan(&i, &band.Watched, &band.Ended, &band.Seconds, &band.Oldest)
+		fates.Add(i, band)
+		return err
+	}, from.round, to.round, bands)
+	return fates, err
 }
 
 // Discovered returns the address of each node that the snapshot heard of.

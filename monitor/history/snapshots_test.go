@@ -232,19 +232,28 @@ func TestVersion1sCrawlBecomesASnapshotWhichIsReadTheSameBeforeTheMigration(t *t
 func TestVersion2OpensWithItsSnapshots(t *testing.T) {
 	path, _ := fixture(t, "v2.db")
 	var snapshots []Snapshot
+	var figures []overlay.Figures
+	var fates overlay.Fates
 	must(t, Read(path, func(h *History) (err error) {
 		snapshots, err = h.Snapshots()
+		must(t, err)
+		for _, s := range snapshots {
+			f, err := h.Figures(s)
+			must(t, err)
+			figures = append(figures, f)
+		}
+		fates, err = h.Fates(snapshots[0], snapshots[len(snapshots)-1])
 		return err
 	}))
 	f, _ := begin(t, path, epoch)
-	if memory, err := f.Memory(); err != nil || len(snapshots) < 3 || memory.Snapshots == 0 {
-		t.Fatalf("%d snapshots, %v", len(snapshots), err)
+	if memory, err := f.Memory(); err != nil || len(fates.Survival()) == 0 || memory.Snapshots == 0 {
+		t.Fatalf("the fates are %v; %v", fates, err)
 	}
-	for _, s := range snapshots {
+	for i, s := range snapshots {
 		record, err := ReadCrawl(path, s.Started, report.Options{})
 		must(t, err)
-		if summary := record.Summary(); summary.Discovered != s.Discovered || *summary.Links != s.Links {
-			t.Errorf("the snapshot of %v has %+v, and its crawl %+v", s.Started, s.Figures, summary)
+		if summary := record.Summary(); summary.Discovered != figures[i].Discovered || *summary.Links != figures[i].Links {
+			t.Errorf("the snapshot of %v has %+v, and its crawl %+v", s.Started, figures[i], summary)
 		}
 	}
 }

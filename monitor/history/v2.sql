@@ -78,6 +78,9 @@ DROP TABLE crawl_visits;
 DROP TABLE crawl_shares;
 DROP TABLE crawl_files;
 
+-- What became of links between a snapshot and the one before, in bands of age. It is dropped along with the crawl's tables.
+CREATE TABLE snapshot_link_fates (round, "row", watched, ended, seconds, oldest, PRIMARY KEY (round, "row")) WITHOUT ROWID;
+
 -- One row: what the latest snapshot hands on to the next, such as each link's age. It is in Go's gob encoding.
 CREATE TABLE overlay_memory (
     id     INTEGER PRIMARY KEY CHECK (id = 1),

@@ -16,13 +16,13 @@ type Fates []Band
 
 // Band is the links of some ages.
 type Band struct {
-	Watched int     `json:"watched"`
-	Ended   int     `json:"ended"`
-	Seconds float64 `json:"seconds"` // to the next snapshot, summed over those watched
-	Oldest  int     `json:"oldest"`
+	Watched, Ended int
+	Seconds        float64 // to the next snapshot, summed over those watched
+	Oldest         int
 }
 
-func (f *Fates) add(band int, b Band) {
+// Add takes in more links of a band.
+func (f *Fates) Add(band int, b Band) {
 	for len(*f) <= band {
 		*f = append(*f, Band{})
 	}
@@ -35,14 +35,7 @@ func (f *Fates) note(age int, seconds float64, ended bool) {
 	if ended {
 		b.Ended = 1
 	}
-	f.add(bits.Len(uint(age)), b)
-}
-
-// Add takes in the fates of another snapshot.
-func (f *Fates) Add(other Fates) {
-	for band, b := range other {
-		f.add(band, b)
-	}
+	f.Add(bits.Len(uint(age)), b)
 }
 
 // Point is the share of links that are still there, so long after the snapshot in which they first appeared.

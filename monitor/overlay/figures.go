@@ -22,7 +22,7 @@ type Figures struct {
 	Files      *Files   `json:"files,omitempty"`
 	Places
 
-	Fates Fates `json:"link_fates,omitzero"`
+	Fates Fates `json:"-"` // since the previous snapshot
 }
 
 // Core is the ultrapeers that were present in more than half of the latest snapshots, and are in this one.

@@ -57,7 +57,9 @@ func TestTheMedianOfLinksThatEndAtAKnownRateIsFound(t *testing.T) {
 				overlay[port] = []uint16{1000 + uint16(random.IntN(50_000))}
 			}
 		}
-		fates.Add(w.take(overlay).Fates)
+		for i, band := range w.take(overlay).Fates {
+			fates.Add(i, band)
+		}
 	}
 	if median := Median(fates.Survival()); median == nil || math.Abs(*median/3600/halfLife-1) > 0.05 {
 		t.Errorf("the survival is %v", fates.Survival())

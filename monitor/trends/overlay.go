@@ -39,9 +39,9 @@ func followOverlay(h *history.History, locate overlay.Locator) (*overlayTrend, e
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
-	var fates overlay.Fates
-	for _, s := range all {
-		fates.Add(s.Fates)
+	fates, err := h.Fates(all[0], all[len(all)-1])
+	if err != nil {
+		return nil, err
 	}
 	t := &overlayTrend{Count: len(all), LinkSurvival: fates.Survival()}
 	if len(t.LinkSurvival) > 0 {
@@ -49,15 +49,18 @@ func followOverlay(h *history.History, locate overlay.Locator) (*overlayTrend, e
 	}
 	t.LinkMedian = overlay.Median(t.LinkSurvival)
 	for _, s := range spread(all, shownSnapshots) {
+		figures, err := h.Figures(s)
+		if err != nil {
+			return nil, err
+		}
 		if locate != nil {
 			addrs, err := h.Discovered(s)
 			if err != nil {
 				return nil, err
 			}
-			s.Places = locate.Count(addrs)
+			figures.Places = locate.Count(addrs)
 		}
-		s.Fates = nil
-		t.Snapshots = append(t.Snapshots, snapshot{s.Started, s.Figures})
+		t.Snapshots = append(t.Snapshots, snapshot{s.Started, figures})
 	}
 	return t, nil
 }
