@@ -100,7 +100,7 @@ func (t *overlayTrend) sections() []page.Section {
 				return float64(s.Files.Count), true
 			}}),
 		t.section("Countries", "nodes discovered", t.places(countriesOf)...),
-		t.section("Networks", "nodes discovered", t.places(networksOf)...))
+		t.networkSection())
 }
 
 // section draws measures over time, with a table for the text. There is none if no snapshot has any.
@@ -114,6 +114,9 @@ func (t *overlayTrend) section(title, yLabel string, measures ...measure) []page
 	start := having[0].Started
 	u := unitFor(secondsBetween(start, having[len(having)-1].Started))
 	chart := page.Lines{XLabel: u.name + " since " + clock(start), YLabel: yLabel}
+	if len(measures) == 1 && measures[0].name != yLabel { // a single line has no legend
+		chart.YLabel += ": " + measures[0].name
+	}
 	table := page.Table{Headings: []string{"snapshot"}}
 	for _, m := range measures {
 		series := page.Series{Name: m.name}
@@ -180,6 +183,17 @@ func (t *overlayTrend) coreSection() []page.Section {
 	if core := t.Snapshots[len(t.Snapshots)-1].Core; core != nil {
 		sections[0].Caption = fmt.Sprintf("The ultrapeers that were in most of the latest %d snapshots. Of their pairs, %s%% are linked; of all ultrapeers' pairs, %s%%.",
 			core.Snapshots, text.Number(100*core.Density), text.Number(100*core.DensityAll))
+	}
+	return sections
+}
+
+func (t *overlayTrend) networkSection() []page.Section {
+	sections := t.section("Networks", "nodes discovered", t.places(networksOf)...)
+	latest := t.Snapshots[len(t.Snapshots)-1].Networks
+	for _, n := range latest[:min(len(latest), shownPlaces)] {
+		if n.Name != "" {
+			sections[0].Caption += fmt.Sprintf("AS%d is %s. ", n.ASN, n.Name)
+		}
 	}
 	return sections
 }

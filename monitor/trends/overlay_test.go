@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheOverlayIsFollowedOverTimeAndPlacesStayText(t *testing.T) {
-	locate := func(netip.Addr) stats.Place { return stats.Place{Country: hostile, ASN: 64496} }
+	locate := func(netip.Addr) stats.Place { return stats.Place{Country: hostile, ASN: 64496, ASName: hostile} }
 	for format, wanted := range map[report.Format][]string{
 		report.Text: {"How long links last", "The stable core", "Countries", "AS64496"},
 		report.HTML: {"How long links last", "The stable core", "Countries", "AS64496"},

@@ -41,7 +41,7 @@ func (f *Facts) serventNotes() (notes []string) {
 		case node.BrowseDisabled:
 			disabled++
 		}
-		if share.Outcome.Status() == node.ShareRefused && !share.HasPongCount {
+		if share.Outcome.Status() == node.ShareRefused && !share.HasPongCount && !f.settings().SkipPings {
 			uncounted++
 		}
 	}

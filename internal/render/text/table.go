@@ -17,7 +17,7 @@ type Table struct {
 func NewTable(headings ...string) *Table {
 	t := &Table{right: make([]bool, len(headings)), rows: [][]string{make([]string, len(headings))}}
 	for i, heading := range headings {
-		t.rows[0][i], t.right[i] = strings.CutPrefix(heading, ">")
+		t.rows[0][i], t.right[i] = strings.CutPrefix(Terminal(heading), ">")
 	}
 	return t
 }
