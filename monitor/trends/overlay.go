@@ -114,6 +114,7 @@ func (t *overlayTrend) section(title, yLabel string, measures ...measure) []page
 	start := having[0].Started
 	u := unitFor(secondsBetween(start, having[len(having)-1].Started))
 	chart := page.Lines{XLabel: u.name + " since " + clock(start), YLabel: yLabel}
+	chart.Colours = []int{page.Blue, page.Orange, page.Green, page.Pink, page.Sky, page.Red}
 	if len(measures) == 1 && measures[0].name != yLabel { // a single line has no legend
 		chart.YLabel += ": " + measures[0].name
 	}
