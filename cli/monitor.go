@@ -213,13 +213,18 @@ func (c *reportCommand) reportHistory(e *command.Env) error {
 		return misuse.Errorf("%s is a monitor's file; for --format %s, choose one of its crawls, as with --at now", c.DB, c.Format)
 	case c.Resolve:
 		return misuse.Errorf("%s is a monitor's file; for --resolve, choose one of its crawls, as with --at now", c.DB)
+	case c.Rows == "sessions" && (c.Format != report.CSV || c.Summary):
+		return misuse.Errorf("--rows sessions is a table with addresses; give it with --format csv, and without --summary")
 	}
 	databases, err := geo.Open(c.Geo)
 	if err != nil {
 		return misuse.Errorf("--geo: %w", err)
 	}
 	defer databases.Close()
-	options := trends.Options{Format: c.Format, Summary: c.Summary}
+	options := trends.Options{
+		Format: c.Format, Summary: c.Summary, Sessions: c.Rows == "sessions",
+		Window: trends.Window{From: c.From.second(), To: c.To.second(), Step: c.Step},
+	}
 	if len(c.Geo) > 0 {
 		options.Locate = databases.Find
 	}

@@ -25,6 +25,10 @@ type reportCommand struct {
 
 	Format      report.Format `enum:"text,json,jsonl,csv,html,graphml,gexf,dot,edges" default:"text" help:"What goes to stdout: text, json, jsonl, csv, html, or the graph as graphml, gexf, dot or edges."`
 	At          moment        `placeholder:"TIME" help:"Of a monitor's file, report the latest snapshot before this time, as a crawl: 2026-05-10T12:00 in UTC, or now."`
+	From        moment        `placeholder:"TIME" help:"Of a monitor's file, report only from this time: 2026-05-10T12:00 in UTC, or 7d for so long ago."`
+	To          moment        `placeholder:"TIME" help:"Of a monitor's file, report only until this time."`
+	Step        time.Duration `placeholder:"D" help:"Of a monitor's file, the timeline's step. By default there are up to 150."`
+	Rows        string        `enum:"nodes,sessions" default:"nodes" help:"Of a monitor's file, what a row of CSV is: nodes or sessions."`
 	Summary     bool          `help:"Leave the node list out."`
 	Topology    bool          `negatable:"" default:"true" help:"Measure the graph, in text and JSON."`
 	Geo         []string      `placeholder:"FILE" sep:"none" help:"Add countries or autonomous systems from a MaxMind-format .mmdb file. Repeatable."`
@@ -38,7 +42,8 @@ func (*reportCommand) Help() string {
     netcrawl report --summary monday.db
     netcrawl report --format html --geo country.mmdb monday.db > monday.html
     netcrawl report --format gexf monday.db > monday.gexf
-    netcrawl report --at 2026-05-10T12:00 week.db`
+    netcrawl report --at 2026-05-10T12:00 week.db
+    netcrawl report --summary --from 2026-05-10 --to 2026-05-12 --step 1h week.db`
 }
 
 func (c *reportCommand) Run(ctx context.Context, e *command.Env) error {
@@ -61,6 +66,9 @@ func abandonable(ctx context.Context, work func() error) error {
 func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 	if c.At == 0 && history.Is(c.DB) {
 		return c.reportHistory(e)
+	}
+	if _, err := os.Stat(c.DB); err == nil && (c.From != 0 || c.To != 0 || c.Step != 0 || c.Rows == "sessions") {
+		return misuse.Errorf("--from, --to, --step and --rows are for a monitor's history, and this is one crawl; leave them out, or name a monitor's file without --at")
 	}
 	if c.Summary && c.Format.IsGraph() && c.Format != report.HTML {
 		return misuse.Errorf("--format %s is a list of nodes; leave out --summary, or choose another format", c.Format)

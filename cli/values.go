@@ -51,6 +51,9 @@ func parseDuration(value string) (time.Duration, error) {
 // moment is a time in a monitor's history, or none. One that is given to the second stands for the end of that second.
 type moment roster.Time
 
+// second returns the start of the moment's second.
+func (m *moment) second() roster.Time { return roster.Time(*m - *m%1000) }
+
 // Decode implements kong.MapperValue.
 func (m *moment) Decode(ctx *kong.DecodeContext) error {
 	const example = "2026-05-10T12:00"
@@ -63,6 +66,10 @@ func (m *moment) Decode(ctx *kong.DecodeContext) error {
 		*m = moment(history.Latest)
 		return nil
 	}
+	if age, err := parseDuration(strings.TrimSpace(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(value)), "ago"))); err == nil {
+		*m = moment(roster.TimeOf(time.Now().Add(-age.Abs())))
+		return nil
+	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.Parse(layout, spelling); err == nil {
 			if !strings.Contains(spelling, ".") {
@@ -72,7 +79,7 @@ func (m *moment) Decode(ctx *kong.DecodeContext) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%q is not a time; write it in UTC as %s or 2026-05-10, or write now", value, example)
+	return fmt.Errorf("%q is not a time; write it in UTC as %s or 2026-05-10, as an age such as 7d, or write now", value, example)
 }
 
 func decodeCount(ctx *kong.DecodeContext, target reflect.Value) error {

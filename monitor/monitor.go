@@ -152,6 +152,7 @@ func (m *monitor) run(ctx context.Context) error {
 		crawling.Go(func() { m.crawl(ctx, round, start) })
 	}
 	crawling.Go(func() { m.rereadOnRequest(ctx) })
+	crawling.Go(func() { m.keepTotals(ctx) })
 
 	err := m.loop.Run(ctx, m)
 	stop()

@@ -89,7 +89,7 @@ func (p *livePage) current() ([]byte, error) {
 		return p.html, nil
 	}
 	var html bytes.Buffer
-	if err := trends.Write(&html, p.path, trends.Options{Format: report.HTML}); err != nil {
+	if err := trends.Write(&html, p.path, trends.Options{Format: report.HTML, Quick: true}); err != nil {
 		return nil, err
 	}
 	p.html, p.expires = html.Bytes(), time.Now().Add(max(pageLife, pageThrift*time.Since(start)))

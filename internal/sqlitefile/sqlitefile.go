@@ -123,8 +123,8 @@ func open(path, options string) *File {
 	if !filepath.IsAbs(name) {
 		name = "./" + name // or ":memory:" would be no file
 	}
-	// A URI, so that no character of the name is taken for an option.
-	uri := "file:" + url.PathEscape(name) + "?_pragma=busy_timeout(5000)&_pragma=trusted_schema(OFF)&" + options
+	// A URI, so that no character of the name is taken for an option. Sorts stay in memory, since no temporary folder need be writable.
+	uri := "file:" + url.PathEscape(name) + "?_pragma=busy_timeout(5000)&_pragma=trusted_schema(OFF)&_pragma=temp_store(MEMORY)&" + options
 	db, _ := sql.Open("sqlite", uri) // fails only for an unknown driver
 	db.SetMaxOpenConns(1)
 	return &File{DB: db, path: path}

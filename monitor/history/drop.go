@@ -42,6 +42,7 @@ func (f *File) Drop(ctx context.Context, cutoff, now roster.Time) error {
 }
 
 func dropSessions(b *sqlitefile.Batch, firstNode, lastNode int64, cutoff, horizon roster.Time) {
+	b.Exec(`DELETE FROM totals`)
 	b.Exec(`DELETE FROM session_log AS s WHERE node BETWEEN ? AND ? AND end_ms BETWEEN 1 AND ?
 		AND (end_ms < ? OR start_ms < (SELECT max(start_ms) FROM session_log WHERE node = s.node))`, firstNode, lastNode, cutoff, horizon)
 	b.Exec(`DELETE FROM agent_log AS a WHERE node BETWEEN ? AND ? AND (NOT EXISTS (SELECT 1 FROM session_log WHERE node = a.node)

@@ -96,13 +96,14 @@ func readPast(tx *sql.Tx, now roster.Time, settings Settings) (roster.Past, erro
 	if round, by := h.lastWholeRound(); by.Settings.reachesAs(settings) {
 		past.Swept = round.Started
 	}
-	err = h.eachNode(latestSessions, func(n *Node) {
-		known := roster.Known{Addr: n.Addr, Agent: n.Agent(), Session: n.Sessions[0]}
+	err = h.EachNode(During(Span{roster.Horizon(now), Latest}), func(n *Node) bool {
+		known := roster.Known{Addr: n.Addr, Agent: n.Agent(), Session: n.Sessions[len(n.Sessions)-1]}
 		if known.End == 0 {
 			known.EndAfter = h.LastSeen(n)
 		}
 		past.Nodes = append(past.Nodes, known)
-	}, roster.Horizon(now))
+		return true
+	})
 	return past, err
 }
 

@@ -94,7 +94,10 @@ func TestVersion1OpensWholeWithItsViews(t *testing.T) {
 	var seen roster.Time
 	must(t, Read(path, func(h *History) error {
 		seen = h.Seen()
-		return h.EachNode(func(n *Node) { nodes, sessions = nodes+1, sessions+len(n.Sessions) })
+		return h.EachNode(All(), func(n *Node) bool {
+			nodes, sessions = nodes+1, sessions+len(n.Sessions)
+			return true
+		})
 	}))
 	f, past := begin(t, path, seen+1)
 	if nodes != 37 || sessions != 65 || len(past.Nodes) != nodes || !Is(path) {
@@ -140,7 +143,7 @@ func TestSpansAgreeWithASetOfInstants(t *testing.T) {
 		if got := spans.LengthOutside(Span{roster.Time(from), roster.Time(to)}); got != want {
 			t.Fatalf("%v outside %v, want %v", got, spans, want)
 		}
-		wide := spans.Widened(10 * time.Millisecond)
+		wide := spans.Widened(func(roster.Time) time.Duration { return 10 * time.Millisecond })
 		for _, s := range spans {
 			by := min(s.To-s.From, 10)
 			if around, ok := wide.At(s.From); !ok || around.From > s.From-by || around.To < s.To+by {

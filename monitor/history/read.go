@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"net/netip"
+	"sort"
 
 	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -29,27 +29,6 @@ type Run struct {
 	Version       string
 	Settings      Settings
 	Stated        map[string]json.RawMessage // the settings as stored: a key that is missing is unknown
-}
-
-// Node is a node that answered, with its sessions and agents in order.
-type Node struct {
-	Addr     netip.AddrPort
-	Sessions []roster.Session // at least one
-	Agents   []Agent
-}
-
-// Agent is what a node has called itself since some time.
-type Agent struct {
-	Since roster.Time
-	Name  string
-}
-
-// Agent returns the node's latest agent, or "".
-func (n *Node) Agent() string {
-	if len(n.Agents) == 0 {
-		return ""
-	}
-	return n.Agents[len(n.Agents)-1].Name
 }
 
 // Read calls use with the history in the file at path, which a monitor may be writing.
@@ -134,6 +113,11 @@ func (h *History) Seen() roster.Time {
 // Last returns the latest run.
 func (h *History) Last() Run { return h.Runs[len(h.Runs)-1] }
 
+// RunAt returns the latest run that had started by a time, or else the first.
+func (h *History) RunAt(t roster.Time) *Run {
+	return &h.Runs[max(sort.Search(len(h.Runs), func(i int) bool { return h.Runs[i].Started > t })-1, 0)]
+}
+
 // Blind returns the times in which the zone's nodes could not be watched.
 func (h *History) Blind(z audit.Zone) Spans { return h.blind[z] }
 
@@ -150,66 +134,4 @@ func (h *History) LastSeen(n *Node) roster.Time {
 		watched = gap.From
 	}
 	return max(last.Start, watched.Add(-h.Last().Settings.Probe))
-}
-
-// EachNode calls visit for each node, in the order that they first answered.
-// The node is valid only during the call.
-func (h *History) EachNode(visit func(*Node)) error { return h.eachNode(allSessions, visit) }
-
-const (
-	allSessions = `SELECT node, addr, start_after_ms, start_ms, end_after_ms, end_ms, ended_by, live_since
-		FROM session_log s JOIN addresses ON id = node`
-	// latestSessions gives each node's last session, if that lasts or ended after the given time.
-	latestSessions = allSessions + ` WHERE (end_ms = 0 OR end_ms > ?) AND start_ms = (SELECT max(start_ms) FROM session_log WHERE node = s.node)`
-)
-
-func (h *History) eachNode(query string, visit func(*Node), args ...any) error {
-	agents, err := h.tx.Prepare(`SELECT since_ms, name FROM agent_log JOIN agent_names ON id = agent WHERE node = ? ORDER BY since_ms`)
-	if err != nil {
-		return err
-	}
-	defer agents.Close()
-	var n Node
-	var current int64
-	err = sqlitefile.Each(h.tx, query+` ORDER BY node, start_ms`, func(rows *sql.Rows) error {
-		var id int64
-		var addr string
-		var s roster.Session
-		err := rows.Scan(&id, &addr, &s.StartAfter, &s.Start, &s.EndAfter, &s.End, &s.EndedBy, &s.LiveSince)
-		if err == nil && id != current {
-			if current != 0 {
-				visit(&n)
-			}
-			current = id
-			err = n.reset(addr, agents, id)
-		}
-		n.Sessions = append(n.Sessions, s)
-		return err
-	}, args...)
-	if err == nil && current != 0 {
-		visit(&n)
-	}
-	return err
-}
-
-// reset makes n another node, with its agents and no sessions yet.
-func (n *Node) reset(addr string, agents *sql.Stmt, id int64) (err error) {
-	n.Sessions, n.Agents = n.Sessions[:0], n.Agents[:0]
-	n.Addr, err = netip.ParseAddrPort(addr)
-	if err != nil {
-		return err
-	}
-	rows, err := agents.Query(id)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var a Agent
-		if err := rows.Scan(&a.Since, &a.Name); err != nil {
-			return err
-		}
-		n.Agents = append(n.Agents, a)
-	}
-	return rows.Err()
 }

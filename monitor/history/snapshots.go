@@ -33,9 +33,6 @@ func ReadCrawl(path string, at roster.Time, options report.Options) (record *rep
 		return nil, err
 	}
 	defer file.Close()
-	if _, err := file.Exec(`PRAGMA temp_store = MEMORY`); err != nil {
-		return nil, file.Explain(err)
-	}
 	err = file.Transact(func(tx *sql.Tx) (err error) {
 		if file.Version == 1 { // migrate its crawl in memory, and leave the file as it is
 			copying, _, _ := strings.Cut(version2, endOfCopying)

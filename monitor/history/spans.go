@@ -17,6 +17,12 @@ func (s Span) Length() time.Duration { return s.To.Sub(s.From) }
 // Middle returns the time halfway through.
 func (s Span) Middle() roster.Time { return s.From + (s.To-s.From)/2 }
 
+// Holds reports whether t is in the span, or at either end.
+func (s Span) Holds(t roster.Time) bool { return s.From <= t && t <= s.To }
+
+// Within returns the part of s that is in other. If there is none, it ends before it begins.
+func (s Span) Within(other Span) Span { return Span{max(s.From, other.From), min(s.To, other.To)} }
+
 // Spans is stretches of time, in order, that do not touch.
 type Spans []Span
 
@@ -29,10 +35,10 @@ func (s *Spans) add(span Span) {
 	*s = append(*s, span)
 }
 
-// Widened returns the spans, each longer at both ends by its own length, or by limit if that is less.
-func (s Spans) Widened(limit time.Duration) (wide Spans) {
+// Widened returns the spans, each longer at both ends by its own length, or by the limit at its start if that is less.
+func (s Spans) Widened(limit func(roster.Time) time.Duration) (wide Spans) {
 	for _, span := range s {
-		by := min(span.Length(), limit)
+		by := min(span.Length(), limit(span.From))
 		span = Span{span.From.Add(-by), span.To.Add(by)}
 		for len(wide) > 0 && span.From <= wide[len(wide)-1].From {
 			span.To = max(span.To, wide[len(wide)-1].To)

@@ -114,3 +114,25 @@ FROM snapshot_shares JOIN snapshot_addresses USING (round, "row") WHERE round = 
 CREATE VIEW files AS
 SELECT addr, name, size, sha1
 FROM snapshot_files f CROSS JOIN snapshot_addresses a ON a.round = f.round AND a."row" = node WHERE f.round = (SELECT files FROM kept_rounds);
+
+CREATE INDEX sessions_by_end ON session_log (end_ms);
+
+-- One row, or none: the report's running totals, in Go's gob encoding. They hold nothing of the nodes
+-- after last_node. They follow from the other tables, so after editing those, delete the row.
+CREATE TABLE totals (
+    id        INTEGER PRIMARY KEY CHECK (id = 1),
+    last_node INTEGER NOT NULL,
+    figures   BLOB NOT NULL
+);
+
+-- The totals also lack a node's sessions from this start on. No date could mark that for all
+-- nodes, since an end may be dated long before it is learnt.
+CREATE TABLE untallied (
+    node    INTEGER PRIMARY KEY,
+    from_ms INTEGER NOT NULL
+);
+
+CREATE TRIGGER note_untallied AFTER INSERT ON session_log WHEN NOT EXISTS (SELECT 1 FROM untallied WHERE node = new.node)
+BEGIN
+    INSERT INTO untallied VALUES (new.node, new.start_ms);
+END;

@@ -6,9 +6,11 @@ import (
 )
 
 const (
-	// Ages are kept in bins that grow by 9% each, from a millisecond to 35 years.
+	// Ages are kept in bins that grow by 9% each, from about a millisecond to 40 years. One begins at roundAge, the usual floor.
 	binsPerDoubling = 8
 	bins            = 40*binsPerDoubling + 1
+	roundAge        = 10 * time.Minute
+	roundBin        = 19*binsPerDoubling + 1
 	// fewestEnds is how many sessions must have ended in a band of ages for its rate to mean something.
 	fewestEnds = 10
 )
@@ -19,45 +21,55 @@ const (
 // being found late, crossing a gap, or not having ended.
 type lifeTable struct {
 	// Time watched, as differences: a stretch adds all ages up to its end, less those up to its start.
-	reached [bins]float64 // stretches that stop in the bin
-	partial [bins]float64 // the seconds that they spend in it
-	ends    [bins]int
-	ended   int
-	oldest  float64 // seconds
+	Reached [bins]int64 // stretches that stop in the bin
+	Ages    [bins]int64 // the milliseconds at which they do, summed
+	Ends    [bins]int
+	Oldest  time.Duration
 }
 
-// binStart returns the least age in a bin, in seconds.
+// binStart returns the age above which a bin begins, in seconds.
 func binStart(bin int) float64 {
 	if bin == 0 {
 		return 0
 	}
-	return math.Exp2(float64(bin-1)/binsPerDoubling) / 1000
+	return roundAge.Seconds() * math.Exp2(float64(bin-roundBin)/binsPerDoubling)
 }
 
-func binOf(age time.Duration) int {
-	if age < time.Millisecond {
-		return 0
+// binsUpTo returns where an age lies, as a bin and a fraction.
+func binsUpTo(age time.Duration) float64 {
+	return min(max(roundBin+binsPerDoubling*math.Log2(max(age.Seconds(), 0)/roundAge.Seconds()), 1), bins)
+}
+
+func binOf(age time.Duration) int { return int(math.Ceil(binsUpTo(age))) - 1 }
+
+// floor is the first bin that an estimate uses. The estimate is of the sessions that reach it.
+type floor int
+
+func floorNear(age time.Duration) floor { return floor(math.Round(binsUpTo(age))) }
+
+func (f floor) seconds() float64 { return binStart(int(f)) }
+
+func (t *lifeTable) add(s stretch) {
+	t.addUpTo(s.exit, +1)
+	t.addUpTo(s.entry, -1)
+	t.Oldest = max(t.Oldest, s.exit)
+	if s.ended {
+		t.Ends[binOf(s.exit)]++
 	}
-	return min(1+int(binsPerDoubling*math.Log2(1000*age.Seconds())), bins-1)
 }
 
-// watched adds a stretch in which a session was watched, between two ages.
-func (t *lifeTable) watched(from, to time.Duration) {
-	t.addUpTo(to, +1)
-	t.addUpTo(from, -1)
-	t.oldest = max(t.oldest, to.Seconds())
-}
-
-func (t *lifeTable) addUpTo(age time.Duration, sign float64) {
+func (t *lifeTable) addUpTo(age time.Duration, sign int64) {
 	bin := binOf(age)
-	t.reached[bin] += sign
-	t.partial[bin] += sign * (age.Seconds() - binStart(bin))
+	t.Reached[bin] += sign
+	t.Ages[bin] += sign * age.Milliseconds()
 }
 
-// end adds a session that ended while it was watched.
-func (t *lifeTable) end(age time.Duration) {
-	t.ends[binOf(age)]++
-	t.ended++
+// ended returns how many sessions ended in view, above the floor.
+func (t *lifeTable) ended(f floor) (ends int) {
+	for _, n := range t.Ends[f:] {
+		ends += n
+	}
+	return ends
 }
 
 // band is a range of ages in which sessions are taken to end at a constant rate.
@@ -69,25 +81,29 @@ type band struct {
 
 func (b band) rate() float64 { return float64(b.ends) / b.watched }
 
-// curve is the estimate: bands from age 0 to the oldest that was watched. The share
+// curve is the estimate: bands from the floor to the oldest that was watched. The share
 // of sessions that outlast an age is e to the minus their hazard: the rates summed up to it.
 type curve []band
 
-// curve joins bins until each band has enough ends. The first so reaches back to
-// age 0, over the ages that are too young to be seen. It is nil if too few have ended.
-func (t *lifeTable) curve() (c curve) {
-	if t.ended < fewestEnds {
+// curve joins bins until each band has enough ends. It is nil if too few have ended.
+func (t *lifeTable) curve(f floor) (c curve) {
+	ended, oldest := t.ended(f), t.Oldest.Seconds()
+	if ended < fewestEnds {
 		return nil
 	}
-	enough := max(fewestEnds, int(math.Sqrt(float64(t.ended))))
-	var next band
+	enough := max(fewestEnds, int(math.Sqrt(float64(ended))))
+	next := band{from: f.seconds()}
 	passing := 0.0 // the stretches that span the whole bin
-	for bin := 0; bin < bins && binStart(bin) <= t.oldest; bin++ {
-		passing -= t.reached[bin]
-		next.to = min(binStart(bin+1), t.oldest)
-		next.watched += t.partial[bin] + passing*(binStart(bin+1)-binStart(bin))
-		next.ends += t.ends[bin]
-		if (next.ends >= enough || next.to == t.oldest) && next.watched > 1e-6 {
+	for bin := 0; bin < bins && binStart(bin) < oldest; bin++ {
+		passing -= float64(t.Reached[bin])
+		if bin < int(f) {
+			continue
+		}
+		next.to = min(binStart(bin+1), oldest)
+		partial := float64(t.Ages[bin])/1000 - float64(t.Reached[bin])*binStart(bin)
+		next.watched += partial + passing*(binStart(bin+1)-binStart(bin))
+		next.ends += t.Ends[bin]
+		if (next.ends >= enough || next.to == oldest) && next.watched > 1e-6 {
 			c = append(c, next)
 			next = band{from: next.to}
 		}

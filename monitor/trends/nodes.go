@@ -63,10 +63,10 @@ func (l *htmlLayout) node(n *nodeReport) {
 }
 
 func (l *htmlLayout) end(s *summary) error {
-	return s.page(pageLog, l.nodeSections()...).Write(l.out)
+	return s.page(pageLog, l.nodeSections(s)...).Write(l.out)
 }
 
-func (l *htmlLayout) nodeSections() []page.Section {
+func (l *htmlLayout) nodeSections(s *summary) []page.Section {
 	if l.nodes == 0 {
 		return nil
 	}
@@ -78,11 +78,16 @@ func (l *htmlLayout) nodeSections() []page.Section {
 		Headings: []string{"address", "agent", "state", ">available", ">sessions", "latest sessions"}, Rows: l.rows, Search: true,
 		Filters: []string{"agent", "state"},
 	}}
-	if l.nodes > len(l.rows) {
+	base := text.Plural(l.nodes, "node") + " that answered"
+	switch {
+	case l.nodes < s.Nodes:
+		base = text.Plural(l.nodes, "node") + " up now"
+		table.Caption = fmt.Sprintf("The first %s of the %s that are up. netcrawl report has every node.", text.Count(len(l.rows)), text.Count(s.Up))
+	case l.nodes > len(l.rows):
 		table.Caption = fmt.Sprintf("The first %s of %s. The other formats have them all.", text.Count(len(l.rows)), text.Count(l.nodes))
 	}
 	return []page.Section{{
 		Title: "Availability", Caption: "The share of the time since a node was first seen for which it was up. Gaps count for neither.",
-		Content: columns, Base: text.Plural(l.nodes, "node") + " that answered", Approximate: "each start and end is placed between two checks",
+		Content: columns, Base: base, Approximate: "each start and end is placed between two checks",
 	}, table}
 }

@@ -34,8 +34,9 @@ type snapshot struct {
 }
 
 // followOverlay returns nil if there is no snapshot.
-func followOverlay(h *history.History, locate overlay.Locator) (*overlayTrend, error) {
+func followOverlay(h *history.History, window history.Span, locate overlay.Locator) (*overlayTrend, error) {
 	all, err := h.Snapshots()
+	all = slices.DeleteFunc(all, func(s history.Snapshot) bool { return !window.Holds(s.Started) })
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 			clock(s.Started), clock(s.Ended), duration(s.Seconds), s.Settings.Every, s.Settings.Probe),
 		Figures: []page.Figure{
 			{Label: "Nodes up", Value: text.Count(s.Up), Detail: "of " + text.Count(s.Nodes) + " that ever answered"},
-			{Label: "Median session", Value: estimate(s.Median), Detail: s.confidence()},
+			{Label: "Median session", Value: estimate(s.Median), Detail: "of those over " + duration(s.Floor) + prefixed("; ", s.confidence())},
 			{Label: "Sessions", Value: text.Count(s.Sessions), Detail: text.Count(s.SessionsMeasured) + " with a known start; " + text.Count(s.SessionsEnded) + " of those ended"},
 			{Label: "Arrivals", Value: text.Count(s.Arrivals), Detail: text.Plural(s.Departures, "departure")},
 			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
@@ -74,16 +74,17 @@ func populationTable(s *summary) page.Table {
 	stride := (len(s.Timeline) + textMoments - 1) / textMoments
 	for steps := range slices.Chunk(s.Timeline[len(s.Timeline)%stride:], stride) {
 		var arrivals, departures int
-		var watched float64
+		var watched, seconds float64
 		for _, m := range steps {
 			arrivals += m.Arrivals
 			departures += m.Departures
 			watched += m.Watched
+			seconds += m.seconds
 		}
 		last := steps[len(steps)-1]
 		table.Rows = append(table.Rows, []string{
 			clock(last.Time), population(last.Population), text.Count(arrivals), text.Count(departures),
-			text.Percent(watched / s.StepSeconds / float64(len(steps))),
+			text.Percent(watched / seconds),
 		})
 	}
 	return table
@@ -151,7 +152,8 @@ func survivalSection(s *summary) page.Section {
 	for _, point := range s.Survival {
 		series.Points = append(series.Points, [2]float64{point.Seconds / u.seconds, 100 * point.Share})
 	}
-	quartiles := fmt.Sprintf("25%% end within %s, 75%% within %s, and 90%% within %s.", estimate(s.P25), estimate(s.P75), estimate(s.P90))
+	quartiles := fmt.Sprintf("Of those over %s, 25%% end within %s, 75%% within %s, and 90%% within %s.",
+		duration(s.Floor), estimate(s.P25), estimate(s.P75), estimate(s.P90))
 	return page.Section{
 		Title: "Session lengths", Caption: method, InText: page.Sentences{quartiles}, PageOnly: len(s.Survival) == 0,
 		Content: page.Lines{XLabel: u.name, YLabel: "% of sessions that last longer", LogX: true, Series: []page.Series{series}},

@@ -17,7 +17,8 @@ const shownAgents = 20
 
 // method says how session lengths are estimated.
 const method = "Session lengths come from a life table: at each age, the sessions that ended then, over the time for which sessions of that age were watched. " +
-	"One that has not ended counts for as long as it was watched. One that began before we looked, or at an unknown time in a gap, is left out."
+	"One that has not ended counts for as long as it was watched. One that began before we looked, or at an unknown time in a gap, is left out. " +
+	"The figures are of the sessions that outlast the time between two crawls, since too few of the shorter ones are seen."
 
 // lateArrivals says why a timeline droops at its end.
 const lateArrivals = "the latest arrivals are missing until a crawl finds them"
@@ -33,8 +34,9 @@ type summary struct {
 	Departures int         `json:"departures"`
 
 	Sessions         int        `json:"sessions"`
-	SessionsMeasured int        `json:"sessions_measured"` // those whose start is known
-	SessionsEnded    int        `json:"sessions_ended"`    // those of them that ended in view
+	SessionsMeasured int        `json:"sessions_measured"`     // those whose start is known
+	SessionsEnded    int        `json:"sessions_ended"`        // those of them that ended in view, above the floor
+	Floor            float64    `json:"session_floor_seconds"` // the estimates are of the sessions that outlast it
 	Median           *float64   `json:"session_median_seconds"`
 	MedianLow        *float64   `json:"session_median_low_seconds"`
 	MedianHigh       *float64   `json:"session_median_high_seconds"`
@@ -94,25 +96,29 @@ type agentTrend struct {
 
 // summary follows the last node.
 func (s *survey) summary() *summary {
-	curve := s.lengths.curve()
+	floor, main, run := s.floor(), s.mainZone(), s.RunAt(s.window.To)
+	curve := s.Lengths.curve(floor)
 	sum := &summary{
-		Started: s.Started(), Ended: s.Seen(), Seconds: secondsBetween(s.Started(), s.Seen()), Nodes: s.nodes, Up: s.live,
-		Arrivals: s.arrivals, Departures: s.departures,
-		Sessions: s.sessions, SessionsMeasured: s.measured, SessionsEnded: s.lengths.ended,
+		Started: s.window.From, Ended: s.window.To, Seconds: secondsBetween(s.window.From, s.window.To), Up: s.Live,
+		Arrivals: s.Arrivals, Departures: s.Departures,
+		Sessions: s.Sessions, SessionsMeasured: s.Measured, SessionsEnded: s.Lengths.ended(floor), Floor: rounded(floor.seconds()),
 		Median: curve.quantile(0.5), P25: curve.quantile(0.25), P75: curve.quantile(0.75), P90: curve.quantile(0.9),
 		Survival: curve.points(), Method: method,
-		Gaps: []gap{}, StepSeconds: s.timeline.step.Seconds(), Timeline: s.timeline.moments(s.Blind(s.mainZone())), Agents: []agentTrend{},
-		Version: s.Last().Version, Settings: s.Last().Settings, Stated: s.Last().Stated, rounds: []round{}, watched: s.secondsWatched(s.mainZone()),
+		Gaps: []gap{}, StepSeconds: s.Timeline.Step.Seconds(), Timeline: s.Timeline.moments(s.History, main),
+		Version: run.Version, Settings: run.Settings, Stated: run.Stated, rounds: []round{}, watched: s.secondsWatched(main),
 	}
 	sum.MedianLow, sum.MedianHigh = curve.medianBounds()
-	for _, series := range s.timeline.commonestAgents(shownAgents, sum.Timeline) {
-		sum.Agents = append(sum.Agents, agentTrend{text.JSON(series.name), series.counts})
+	sum.Agents = s.Timeline.commonestAgents(shownAgents, sum.Timeline)
+	for _, nodes := range s.Nodes {
+		sum.Nodes += nodes
 	}
 	for _, g := range s.Gaps {
-		sum.Gaps = append(sum.Gaps, gapOf(g, s.Seen()))
+		if s.shows(history.Span{From: g.Start, To: cmp.Or(g.End, s.Seen())}) {
+			sum.Gaps = append(sum.Gaps, gapOf(g, s.Seen()))
+		}
 	}
 	for _, r := range s.Rounds {
-		if r.Result != roster.Unfinished { // which has no counts
+		if r.Result != roster.Unfinished && s.window.Holds(r.Started) { // an unfinished one has no counts
 			sum.rounds = append(sum.rounds, roundOf(r))
 		}
 	}
@@ -127,12 +133,13 @@ func (s *summary) doubts() []string {
 		notes = append(notes, "This network was simulated.")
 	}
 	switch {
-	case s.SessionsEnded < fewestEnds:
-		notes = append(notes, fmt.Sprintf("Session lengths need %d sessions that were seen to begin and end, and have %d so far.", fewestEnds, s.SessionsEnded))
+	case len(s.Survival) == 0:
+		notes = append(notes, fmt.Sprintf("Session lengths need %d sessions that were seen to begin and end, and lasted over %s. There are %d so far.",
+			fewestEnds, duration(s.Floor), s.SessionsEnded))
 	case s.Median == nil:
 		notes = append(notes, fmt.Sprintf("The median session is longer than the %s for which any has been watched.", duration(s.Survival[len(s.Survival)-1].Seconds)))
-	case *s.Median < 10*s.Settings.Probe.Seconds(), *s.Median < 2*s.crawlSpacing():
-		notes = append(notes, "Sessions are short beside the time between checks or crawls, so many pass unseen, and the estimated lengths may be too long.")
+	case *s.Median < 10*s.Settings.Probe.Seconds(), *s.Median < 2*s.Floor:
+		notes = append(notes, "Sessions are short beside the time between checks or crawls, so many pass unseen, and the estimates are of the longer ones only.")
 	}
 	cut, overdue := 0, 0
 	for _, r := range s.rounds {
@@ -152,24 +159,25 @@ func (s *summary) doubts() []string {
 	return notes
 }
 
-// crawlSpacing returns the mean time from one crawl to the next, which slow crawls stretch.
-func (s *summary) crawlSpacing() float64 {
-	return max(s.Settings.Every.Seconds(), text.Ratio(s.watched, len(s.rounds)))
-}
-
 // gapNotes says for how long the monitor was blind, and for how long to each lesser zone.
 func (s *survey) gapNotes() (notes []string) {
 	main := s.mainZone()
 	unwatched := func(z audit.Zone) string {
-		return duration(secondsBetween(s.Started(), s.Seen()) - s.secondsWatched(z))
+		return duration(secondsBetween(s.window.From, s.window.To) - s.secondsWatched(z))
 	}
-	if gaps := len(s.Blind(main)); gaps > 0 {
+	gaps := 0
+	for _, span := range s.Blind(main) {
+		if s.shows(span) {
+			gaps++
+		}
+	}
+	if gaps > 0 {
 		notes = append(notes, fmt.Sprintf("The monitor could not watch for %s, in %s. That time counts for no node.", unwatched(main), text.Plural(gaps, "gap")))
 	}
 	for z := range audit.Zones {
-		if s.nodesIn[z] > 0 && s.secondsWatched(z) < s.secondsWatched(main) {
+		if s.Nodes[z] > 0 && s.secondsWatched(z) < s.secondsWatched(main) {
 			notes = append(notes, fmt.Sprintf("The %s of %v could not be watched for %s. Either this host had no route there, or the last that were up fell silent.",
-				text.Plural(s.nodesIn[z], "node"), z, unwatched(z)))
+				text.Plural(s.Nodes[z], "node"), z, unwatched(z)))
 		}
 	}
 	return notes

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine/audit"
+	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
 )
@@ -13,98 +15,118 @@ import (
 const (
 	fewestSteps = 6
 	maxSteps    = 150
-	// Beyond maxAgents, which strangers choose, further ones count as otherAgents.
-	maxAgents   = 10_000
-	otherAgents = "(others)"
 )
 
-// timeline counts nodes at the end of each of a number of equal steps.
+// timeline counts nodes at the end of each step. The steps are equal, but the span may cut
+// the first and the last short. Counts of nodes are differences from the step before.
 type timeline struct {
-	history.Span
-	step time.Duration
+	Origin roster.Time
+	Step   time.Duration
+	Steps  []stepCounts
+	// Agents has no zeros, so a name that was not held at the end of a step costs nothing.
+	Agents map[agentStep]int
 
-	// The counts of nodes are differences from the step before.
-	up, unwatched        []int32
-	agents               map[string][]int32
-	arrivals, departures []int
+	span history.Span
 }
 
-// newTimeline leaves out the start of the span, if that does not make a whole step.
-func newTimeline(span history.Span, every time.Duration) *timeline {
-	every = max(every.Truncate(time.Millisecond), time.Millisecond)
-	step := min(stepFor(span.Length()), span.Length())
-	if span.Length()/fewestSteps >= every { // arrivals come with each crawl, so a step should hold a whole number of those
-		step = (step + every - 1).Truncate(every)
+type stepCounts struct {
+	Up                   [audit.Zones]int
+	Arrivals, Departures int
+}
+
+func (c *stepCounts) add(other stepCounts) {
+	for z, n := range other.Up {
+		c.Up[z] += n
 	}
-	span.From = span.To.Add(-span.Length().Truncate(step))
-	t := &timeline{Span: span, step: step, agents: map[string][]int32{}}
-	n := t.stepOf(span.To) + 1
-	t.up, t.unwatched = make([]int32, n), make([]int32, n)
-	t.arrivals, t.departures = make([]int, n), make([]int, n)
+	c.Arrivals += other.Arrivals
+	c.Departures += other.Departures
+}
+
+type agentStep struct {
+	Name string
+	Step int
+}
+
+// newTimeline counts its steps from the window's start, if it has one.
+func newTimeline(span history.Span, w Window, every time.Duration) timeline {
+	t := timeline{Origin: span.From, Step: cmp.Or(w.Step, stepFor(span.Length(), every)), Agents: map[agentStep]int{}, span: span}
+	if w.From != 0 && w.From < span.From {
+		t.Origin -= (span.From - w.From) % roster.Time(t.Step.Milliseconds())
+	}
+	t.Steps = make([]stepCounts, t.stepOf(span.To)+1)
 	return t
 }
 
-// stepFor returns the shortest round step that keeps a timeline within maxSteps.
-func stepFor(length time.Duration) time.Duration {
-	const s, m, h = time.Second, time.Minute, time.Hour
-	for _, step := range []time.Duration{s / 4, s / 2, s, 2 * s, 5 * s, 10 * s, 30 * s, m, 2 * m, 5 * m, 10 * m, 30 * m, h, 2 * h, 6 * h, 12 * h} {
-		if length <= maxSteps*step {
-			return step
-		}
+// stepFor returns the shortest round step that keeps a timeline within maxSteps. Arrivals come with each crawl, so
+// it holds a whole number of those, if there are enough. Each such step is a multiple of the last, so that totals carry over.
+func stepFor(length, every time.Duration) time.Duration {
+	step := max(every.Truncate(time.Millisecond), time.Millisecond)
+	factors := []time.Duration{3, 2, 2, 3} // from ten minutes to six hours
+	if length/fewestSteps < step {
+		step, factors = time.Second/4, []time.Duration{2, 2, 2, 5, 3, 2, 2, 5}
 	}
-	return (length/maxSteps/(24*h) + 1) * 24 * h
+	for factors = append(factors, 2); length > maxSteps*step; factors = append(factors[1:], 2) {
+		step *= factors[0]
+	}
+	return step
 }
 
-// stepOf returns the first step that ends at or after a time.
+// absorb adds an earlier timeline of the same history. It reports false, and adds nothing, if their steps do not fit.
+func (t *timeline) absorb(old *timeline) bool {
+	if old.Origin != t.Origin || old.Step <= 0 || t.Step%old.Step != 0 {
+		return false
+	}
+	joined := int(t.Step / old.Step)
+	if len(old.Steps) > joined*len(t.Steps) {
+		return false
+	}
+	for i, counts := range old.Steps {
+		t.Steps[i/joined].add(counts)
+	}
+	for key, n := range old.Agents {
+		t.countAgent(key.Name, key.Step/joined, n)
+	}
+	return true
+}
+
+// stepOf returns the first step that ends at or after a time in the span.
 func (t *timeline) stepOf(at roster.Time) int {
-	return int(max(min(at, t.To).Sub(t.From)-time.Millisecond, 0) / t.step)
+	return int(max(at.Sub(t.Origin)-time.Millisecond, 0) / t.Step)
 }
 
-func (t *timeline) endOf(step int) roster.Time { return t.From.Add(time.Duration(step+1) * t.step) }
+func (t *timeline) stepAt(at roster.Time) *stepCounts { return &t.Steps[t.stepOf(at)] }
 
-// count adds n to each step that ends within the span. One that reaches the timeline's end includes that.
-func (t *timeline) count(counts []int32, span history.Span, n int32) {
-	counts[t.stepOf(span.From)] += n
-	if span.To < t.To {
-		counts[t.stepOf(span.To)] -= n
+func (t *timeline) endOf(step int) roster.Time {
+	return min(t.Origin.Add(time.Duration(step+1)*t.Step), t.span.To)
+}
+
+// addSession counts a node as up at the end of each step that the session spans.
+func (t *timeline) addSession(l life, n *history.Node) {
+	step, past := t.stepOf(l.From), len(t.Steps)
+	t.Steps[step].Up[l.zone]++
+	if l.End != 0 && l.To <= t.span.To {
+		past = t.stepOf(l.To)
+		t.Steps[past].Up[l.zone]--
 	}
-}
-
-// addSession counts a node as up, or in a gap as unwatched.
-func (t *timeline) addSession(span history.Span, agents []history.Agent, blind history.Spans) {
-	t.count(t.unwatched, span, +1)
-	for part := range blind.Outside(span) {
-		t.count(t.unwatched, part, -1)
-		t.count(t.up, part, +1)
-		for i, agent := range agents {
-			named := part
-			if i > 0 { // the first also covers the time before the node told it
-				named.From = max(part.From, agent.Since)
-			}
-			if i+1 < len(agents) {
-				named.To = min(part.To, agents[i+1].Since)
-			}
-			if named.From < named.To {
-				t.count(t.agent(agent.Name), named, +1)
-			}
+	for step < past {
+		name, until := n.AgentAt(max(t.endOf(step), l.Start))
+		next := past
+		if until <= t.span.To {
+			next = min(t.stepOf(until), past)
 		}
+		t.countAgent(name, step, +1)
+		t.countAgent(name, next, -1)
+		step = next
 	}
 }
 
-func (t *timeline) agent(name string) []int32 {
-	if t.agents[name] == nil && len(t.agents) >= maxAgents {
-		name = otherAgents
+func (t *timeline) countAgent(name string, step, n int) {
+	if name == "" || step < 0 || step >= len(t.Steps) {
+		return
 	}
-	if t.agents[name] == nil {
-		t.agents[name] = make([]int32, len(t.up))
-	}
-	return t.agents[name]
-}
-
-// note counts an arrival or a departure.
-func (t *timeline) note(counts []int, at roster.Time) {
-	if at > t.From {
-		counts[t.stepOf(at)]++
+	key := agentStep{name, step}
+	if t.Agents[key] += n; t.Agents[key] == 0 {
+		delete(t.Agents, key)
 	}
 }
 
@@ -115,50 +137,64 @@ type moment struct {
 	Arrivals   int         `json:"arrivals"`   // during the step, like the next two
 	Departures int         `json:"departures"`
 	Watched    float64     `json:"watched_seconds"` // in which an arrival or a departure would count
+
+	seconds float64 // the step's length
 }
 
-func (t *timeline) moments(blind history.Spans) []moment {
-	moments := make([]moment, len(t.arrivals))
-	up, unwatched := totals(t.up), totals(t.unwatched)
-	for i := range moments {
-		step := history.Span{From: t.endOf(i - 1), To: t.endOf(i)}
-		moments[i] = moment{Time: step.To, Arrivals: t.arrivals[i], Departures: t.departures[i], Watched: blind.LengthOutside(step).Seconds()}
-		if unwatched[i] <= up[i] {
-			moments[i].Population = &up[i]
+// moments keeps the nodes of a zone that is out of reach in the population, as they keep their sessions.
+// If they are most of it, the population is unknown.
+func (t *timeline) moments(h *history.History, main audit.Zone) []moment {
+	moments := make([]moment, len(t.Steps))
+	var sum stepCounts
+	for i, counts := range t.Steps {
+		sum.add(counts)
+		step := history.Span{From: t.endOf(i - 1), To: t.endOf(i)}.Within(t.span)
+		blind := func(z audit.Zone) bool {
+			gap, ok := h.Blind(z).At(step.To)
+			return ok && (step.To < gap.To || step.To == h.Seen())
+		}
+		var up, unwatched int
+		for z := range audit.Zones {
+			up += sum.Up[z]
+			if blind(z) {
+				unwatched += sum.Up[z]
+			}
+		}
+		moments[i] = moment{
+			Time: step.To, Arrivals: counts.Arrivals, Departures: counts.Departures,
+			Watched: h.Blind(main).LengthOutside(step).Seconds(), seconds: step.Length().Seconds(),
+		}
+		if 2*unwatched <= up && (up > 0 || !blind(main)) {
+			moments[i].Population = &up
 		}
 	}
 	return moments
 }
 
-// agentSeries is how many nodes had an agent at each moment.
-type agentSeries struct {
-	name   string
-	counts []*int // nil in a gap
-	sum    int
-}
-
 // commonestAgents returns the n agents with the most time online.
-func (t *timeline) commonestAgents(n int, moments []moment) (all []agentSeries) {
-	for _, name := range slices.Sorted(maps.Keys(t.agents)) {
-		series := agentSeries{name: name, counts: make([]*int, len(moments))}
-		counts := totals(t.agents[name])
-		for i := range counts {
-			if moments[i].Population != nil {
-				series.counts[i] = &counts[i]
-				series.sum += counts[i]
+func (t *timeline) commonestAgents(n int, moments []moment) []agentTrend {
+	known := make([]int, len(moments)+1) // how many moments from each on have a population
+	for i, m := range slices.Backward(moments) {
+		known[i] = known[i+1]
+		if m.Population != nil {
+			known[i]++
+		}
+	}
+	online := map[string]int{}
+	for key, difference := range t.Agents {
+		online[key.Name] += difference * known[key.Step]
+	}
+	names := slices.SortedFunc(maps.Keys(online), func(a, b string) int { return cmp.Or(cmp.Compare(online[b], online[a]), cmp.Compare(a, b)) })
+	trends := []agentTrend{}
+	for _, name := range names[:min(n, len(names))] {
+		trend, nodes := agentTrend{text.JSON(name), make([]*int, len(moments))}, 0
+		for i, m := range moments {
+			nodes += t.Agents[agentStep{name, i}]
+			if m.Population != nil {
+				trend.Counts[i] = new(nodes)
 			}
 		}
-		all = append(all, series)
+		trends = append(trends, trend)
 	}
-	slices.SortStableFunc(all, func(a, b agentSeries) int { return cmp.Compare(b.sum, a.sum) })
-	return all[:min(n, len(all))]
-}
-
-func totals(differences []int32) []int {
-	totals, sum := make([]int, len(differences)), 0
-	for i := range totals {
-		sum += int(differences[i])
-		totals[i] = sum
-	}
-	return totals
+	return trends
 }

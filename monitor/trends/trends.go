@@ -21,7 +21,16 @@ type Options struct {
 	Format  report.Format   // text, JSON, JSONL, CSV or HTML
 	Summary bool            // leave out the nodes, and every address
 	Locate  overlay.Locator // optional: it replaces the places that the snapshots were stored with
+	Window  Window
+
+	// Sessions writes a row of CSV for each session, in place of the report.
+	Sessions bool
+	// Quick bounds the time that the nodes take. Of a long history, it lists only some of those that are up. It takes no Window.
+	Quick bool
 }
+
+// quickSessions is how many sessions a quick list of nodes may read.
+const quickSessions = 50_000
 
 // layout is one format. It is given the nodes, unless they are left out, and then the summary.
 type layout interface {
@@ -33,21 +42,22 @@ type layout interface {
 func Write(w io.Writer, path string, options Options) error {
 	out := bufio.NewWriter(w)
 	err := history.Read(path, func(h *history.History) error {
-		if options.Format == report.JSONL {
-			return h.Replay(func(change roster.Change) error { return writeEvent(out, change, options.Summary) })
+		if err := options.Window.check(h); err != nil {
+			return err
 		}
-		s, l := newSurvey(h), layoutOf(out, options)
-		err := h.EachNode(func(n *history.Node) {
-			availability := s.add(n)
-			if !options.Summary {
-				l.node(describe(n, availability, h.LastSeen(n)))
-			}
-		})
+		switch {
+		case options.Sessions:
+			return writeSessions(out, h, options.Window)
+		case options.Format == report.JSONL:
+			return h.Replay(options.Window.in(h), func(change roster.Change) error { return writeEvent(out, change, options.Summary) })
+		}
+		l := layoutOf(out, options)
+		s, err := surveyAndList(h, l, options)
 		if err != nil {
 			return err
 		}
 		figures := s.summary()
-		if figures.Overlay, err = followOverlay(h, options.Locate); err != nil {
+		if figures.Overlay, err = followOverlay(h, s.window, options.Locate); err != nil {
 			return err
 		}
 		if options.Summary {
@@ -56,6 +66,33 @@ func Write(w io.Writer, path string, options Options) error {
 		return l.end(figures)
 	})
 	return cmp.Or(err, out.Flush())
+}
+
+// surveyAndList gives the layout its nodes. It reads every session in the window only if the running totals will not do.
+func surveyAndList(h *history.History, l layout, options Options) (*survey, error) {
+	if options.Window != (Window{}) || !options.Summary && !options.Quick {
+		s := newSurvey(h, options.Window)
+		return s, h.EachNode(options.Window.sessions(h), func(n *history.Node) bool {
+			s.add(n)
+			if !options.Summary {
+				s.list(n, l)
+			}
+			return true
+		})
+	}
+	s, err := surveyAll(h)
+	if err != nil || options.Summary {
+		return s, err
+	}
+	selection, read := history.All(), 0
+	if s.Sessions > quickSessions {
+		selection = history.OfLiveNodes()
+	}
+	return s, h.EachNode(selection, func(n *history.Node) bool {
+		s.list(n, l)
+		read += len(n.Sessions)
+		return read < quickSessions
+	})
 }
 
 // withoutAddresses names what it keeps, so that a new setting is left out until someone decides.
@@ -100,15 +137,25 @@ type sessionReport struct {
 	LiveSince  string        `json:"live_since,omitempty"`
 }
 
-func describe(n *history.Node, availability float64, lastSeen roster.Time) *nodeReport {
-	r := &nodeReport{Addr: n.Addr, Agent: text.JSON(n.Agent()), FirstSeen: n.Sessions[0].Start, LastSeen: lastSeen, Availability: availability}
-	for _, s := range n.Sessions {
-		if s.EndedBy == roster.Excluded { // it was not seen to end
-			s.End = 0
+// list gives the layout a node as it was in the window, if it was there.
+func (s *survey) list(n *history.Node, to layout) {
+	r := &nodeReport{Addr: n.Addr}
+	for l := range s.lives(n) {
+		if l.To > s.window.To {
+			l.End, l.EndAfter, l.EndedBy = 0, 0, ""
 		}
-		r.Sessions = append(r.Sessions, sessionReport{s.Start, s.End, s.StartAfter, s.EndAfter, s.EndedBy, s.LiveSince.String()})
+		r.LastSeen = cmp.Or(l.EndAfter, min(s.LastSeen(n), s.window.To))
+		if l.EndedBy == roster.Excluded { // it was not seen to end
+			l.End = 0
+		}
+		r.Sessions = append(r.Sessions, sessionReport{l.Start, l.End, l.StartAfter, l.EndAfter, l.EndedBy, l.LiveSince.String()})
 	}
-	return r
+	if len(r.Sessions) == 0 {
+		return
+	}
+	agent, _ := n.AgentAt(max(s.window.To, r.Sessions[len(r.Sessions)-1].Start))
+	r.Agent, r.FirstSeen, r.Availability = text.JSON(agent), r.Sessions[0].Start, s.availability(n)
+	to.node(r)
 }
 
 // state returns "up", "down", or "excluded".

@@ -34,14 +34,11 @@ func TestSessionsFoundLateOrCutShortDoNotBiasTheEstimate(t *testing.T) {
 			for range 3000 {
 				length, found, left := draw(rng), rng.Float64()/4, 2*rng.Float64()
 				if min(length, left) > found {
-					table.watched(hours(found), hours(min(length, left)))
-				}
-				if length > found && length < left {
-					table.end(hours(length))
+					table.add(stretch{hours(found), hours(min(length, left)), length < left})
 				}
 			}
-			sum += *table.curve().quantile(0.5) / 3600
-			if low, high := table.curve().medianBounds(); *low < 3600 && 3600 < *high {
+			sum += *table.curve(0).quantile(0.5) / 3600
+			if low, high := table.curve(0).medianBounds(); *low < 3600 && 3600 < *high {
 				covered++
 			}
 		}
@@ -54,12 +51,9 @@ func TestSessionsFoundLateOrCutShortDoNotBiasTheEstimate(t *testing.T) {
 func TestNoMedianIsGivenBeyondTheAgesThatWereWatched(t *testing.T) {
 	var table lifeTable
 	for i := range 100 {
-		table.watched(0, time.Minute)
-		if i < 30 {
-			table.end(time.Minute)
-		}
+		table.add(stretch{0, time.Minute, i < 30})
 	}
-	if c := table.curve(); c.quantile(0.5) != nil || c.quantile(0.1) == nil {
+	if c := table.curve(0); c.quantile(0.5) != nil || c.quantile(0.1) == nil {
 		t.Errorf("the curve is %v", c)
 	}
 }
