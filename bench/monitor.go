@@ -42,6 +42,8 @@ type MonitorResults struct {
 	Gaps   int     `json:"gaps"`
 	Late   int     `json:"late_crawls"` // that left no time to measure the checks alone, and have no period
 
+	History *historyResults `json:"history"`
+
 	nodes int
 }
 
@@ -74,7 +76,22 @@ type monitorEvent struct {
 func MeasureMonitor(ctx context.Context, program string, options Options, log zerolog.Logger) (*MonitorResults, error) {
 	runtime.LockOSThread() // as in Plan.Run
 	defer runtime.UnlockOSThread()
-	nodes, crawls := min(cmp.Or(options.Nodes, monitorNodes), monitorNodes), cmp.Or(options.Repeats, monitorCrawls)
+	dir, err := os.MkdirTemp("", "netcrawl-bench-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	nodes := min(cmp.Or(options.Nodes, monitorNodes), monitorNodes)
+	r, err := measureWatch(ctx, program, dir, nodes, cmp.Or(options.Repeats, monitorCrawls), log)
+	if err != nil {
+		return nil, err
+	}
+	log.Info().Msgf("making a history of %s", text.Plural(nodes*historyAddresses*historyPeriods, "session"))
+	r.History, err = measureHistory(ctx, program, dir, nodes*historyAddresses)
+	return r, err
+}
+
+func measureWatch(ctx context.Context, program, dir string, nodes, crawls int, log zerolog.Logger) (*MonitorResults, error) {
 	every := max(monitorEvery/monitorNodes*time.Duration(nodes), 2*time.Second)
 	length := time.Duration(crawls) * every
 	log.Info().Msgf("watching %s for %v; keep the machine otherwise idle", text.Plural(nodes, "live node"), length)
@@ -83,11 +100,6 @@ func MeasureMonitor(ctx context.Context, program string, options Options, log ze
 		return nil, err
 	}
 	defer network.stop()
-	dir, err := os.MkdirTemp("", "netcrawl-bench-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
 	db := filepath.Join(dir, "monitor.db")
 	p, err := start(ctx, program, dir, []string{
 		"monitor", "--db", db, "--format", "jsonl", "--every", every.String(), "--timeout", (every / 10).String(), "--time", length.String(), network.bootstrap,
@@ -204,6 +216,12 @@ func (r *MonitorResults) WriteText(w io.Writer) error {
 			fmt.Sprintf("The last period's peak over the second's: %.2f", r.Growth),
 			fmt.Sprintf("Gaps: %d. Crawls that ended too late to measure: %d.", r.Gaps, r.Late),
 		},
+	}
+	if h := r.History; h != nil {
+		report.Notes = append(report.Notes,
+			fmt.Sprintf("On 90 days and %s, in %s MB: a start takes %.2f s, the page %.2f s, and a stop %.2f s.",
+				text.Plural(h.Sessions, "session"), text.Number(h.FileMB), h.Start, h.Page, h.Stop),
+			fmt.Sprintf("Making that file's running totals, once, took %.1f s.", h.Totals))
 	}
 	return report.WriteText(w)
 }

@@ -40,6 +40,7 @@ type simulateGnutellaCommand struct {
 	DualStack int           `placeholder:"N" help:"Give up to this many servents a second address, on ::1."`
 	Shareaza  bool          `help:"Make half of the busy leaves answer as Shareaza does."`
 	Churn     time.Duration `placeholder:"D" help:"Let nodes come and go, with this median session. About half are up at a time."`
+	Lengths   sim.Lengths   `enum:"log-normal,weibull,weibull-0.35,pareto" default:"log-normal" help:"How --churn's sessions are spread: log-normal, weibull, weibull-0.35 or pareto."`
 	Limits    bool          `help:"Make every servent enforce gtk-gnutella's limits and bans for each IP."`
 	Truth     string        `placeholder:"FILE" help:"Write what a crawl must find, in the shape of crawl --format json. With --churn, write the true sessions and links."`
 	Full      bool          `help:"Make --truth that of a full crawl."`
@@ -102,7 +103,7 @@ func (c *simulateGnutellaCommand) Run(ctx context.Context, e *command.Env) error
 func (c *simulateGnutellaCommand) start() (*sim.Network, error) {
 	config := sim.Config{
 		Profile: sim.Realistic, Nodes: c.Nodes, Seed: c.Seed, Port: c.Port, Gnutella2: c.Network == crawl.Gnutella2,
-		Delay: c.Delay, MaxDelay: c.MaxDelay, UDPLoss: c.UDPLoss, DualStack: c.DualStack, Shareaza: c.Shareaza, Churn: c.Churn,
+		Delay: c.Delay, MaxDelay: c.MaxDelay, UDPLoss: c.UDPLoss, DualStack: c.DualStack, Shareaza: c.Shareaza, Churn: c.Churn, Lengths: c.Lengths,
 	}
 	if c.Limits {
 		config.Limits = sim.NewLimits(time.Now)

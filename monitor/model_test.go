@@ -229,6 +229,7 @@ type findings struct {
 	}
 	Summary struct {
 		Median float64 `json:"session_median_seconds"`
+		Floor  float64 `json:"session_floor_seconds"`
 		P90    float64 `json:"session_p90_seconds"`
 		Gaps   []struct {
 			Start   time.Time

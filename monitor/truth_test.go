@@ -28,25 +28,51 @@ func TestTheMedianSessionIsWithinATenthOfTheTruthDespiteABlindSpell(t *testing.T
 	if testing.Short() {
 		t.Skip("hours of virtual time take long")
 	}
-	const watch = 5 * time.Hour
-	for seed, name := range []string{"router drops", "killed", "stalled"} {
-		t.Run(name, func(t *testing.T) {
+	// Heavier tails leave fewer sessions to end, and a flatter curve to read the median from.
+	watches := map[sim.Lengths]time.Duration{sim.LogNormal: 5 * time.Hour, sim.Pareto: 8 * time.Hour, sim.Weibull: 16 * time.Hour, sim.HeavyWeibull: 48 * time.Hour}
+	for seed, c := range []struct {
+		lengths sim.Lengths
+		trouble string
+		silent  bool
+	}{
+		{sim.LogNormal, "router drops", false},
+		{sim.Weibull, "killed", false},
+		{sim.HeavyWeibull, "stalled", true},
+		{sim.Pareto, "stalled", true},
+	} {
+		t.Run(string(c.lengths), func(t *testing.T) {
 			t.Parallel()
-			m := newModel(t, sim.Config{Nodes: 2000, Seed: uint64(seed), Churn: time.Hour}, watch+time.Minute)
-			m.udpLoss, m.silent = 0.1, name == "stalled"
+			watch := watches[c.lengths]
+			m := newModel(t, sim.Config{Nodes: 2000, Seed: uint64(seed), Churn: time.Hour, Lengths: c.lengths}, watch+time.Minute)
+			m.udpLoss, m.silent = 0.1, c.silent
 			m.run(watch * 4 / 10)
-			troubles()[name](m, watch/10)
+			troubles()[c.trouble](m, watch/10)
 			m.run(watch * 5 / 10)
 			f := m.finish()
-			t.Logf("the median is %.0f s, and the 90th percentile %.0f s", f.Summary.Median, f.Summary.P90)
-			if math.Abs(f.Summary.Median/3600-1) > 0.1 {
-				t.Errorf("the median is %.0f s, want 3600", f.Summary.Median)
+			want := m.trueMedian(f.Summary.Floor)
+			t.Logf("of the sessions over %.0f s, the median is %.0f s, and truly %.0f s", f.Summary.Floor, f.Summary.Median, want)
+			if math.Abs(f.Summary.Median/want-1) > 0.1 || f.Summary.Floor != 600 {
+				t.Error("that is too far off")
 			}
 			for _, fault := range m.invented(f) {
 				t.Error(fault)
 			}
 		})
 	}
+}
+
+// trueMedian is that of the sessions that began during the watch, and outlasted the floor.
+func (m *model) trueMedian(floor float64) float64 {
+	var lengths []float64
+	for _, n := range m.nodes {
+		for _, s := range n.Sessions {
+			if length := s.End.Sub(s.Start).Seconds(); s.Start.After(m.start.UTC()) && length > floor {
+				lengths = append(lengths, length)
+			}
+		}
+	}
+	slices.Sort(lengths)
+	return lengths[len(lengths)/2]
 }
 
 // invented matches each session's start and end with the truth, and with the gaps.

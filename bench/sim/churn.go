@@ -6,13 +6,6 @@ import (
 )
 
 const (
-	// Sessions and absences are log-normal with this sigma: one in a hundred
-	// lasts over ten times the median.
-	spellSigma = 1.0
-
-	// longestSpell keeps every time within what a Duration and a header can hold.
-	longestSpell = 10 * 365 * 24 * time.Hour
-
 	minChurn = 10 * time.Millisecond
 	maxChurn = 365 * 24 * time.Hour
 
@@ -32,15 +25,14 @@ type spell struct {
 //
 // An instant falls in a long spell more often than in a short one, in
 // proportion to its length, and anywhere within it. Drawn so, the network is
-// at once as it would be after running for ever. For a log-normal length,
-// that weighting multiplies the median by e^(sigma²).
+// at once as it would be after running for ever.
 func (w *world) firstSpell(i id) spell {
 	if w.churn == 0 {
 		return spell{end: math.MaxInt64, up: true}
 	}
 	s := spell{rng: w.seed.rng(traitSpells, uint64(i))}
 	s.up = s.rng.below(2) == 0
-	length := spellLength(&s.rng, float64(w.churn)*math.Exp(spellSigma*spellSigma))
+	length := w.lengths(s.up).drawWeighted(&s.rng)
 	s.start = -time.Duration(s.rng.float() * float64(length))
 	s.end = s.start + length
 	if i == bootstrap {
@@ -50,12 +42,15 @@ func (w *world) firstSpell(i id) spell {
 }
 
 func (w *world) nextSpell(s spell) spell {
-	length := spellLength(&s.rng, float64(w.churn))
+	length := w.lengths(!s.up).draw(&s.rng)
 	return spell{start: s.end, end: s.end + length, up: !s.up, rng: s.rng}
 }
 
-func spellLength(d *rng, median float64) time.Duration {
-	return time.Duration(min(d.logNormal(median, spellSigma), float64(longestSpell)))
+func (w *world) lengths(up bool) *spellLengths {
+	if up {
+		return w.sessions
+	}
+	return w.absences
 }
 
 // roster is who is up at one instant.

@@ -202,3 +202,29 @@ func TestChurnThatCannotBeServedIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestEachDistributionHasItsTailAndNeedsNoWarmUp(t *testing.T) {
+	began := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for kind, tail := range map[sim.Lengths]float64{sim.Weibull: 0.112, sim.HeavyWeibull: 0.212, sim.Pareto: 0.0555} {
+		servents, err := sim.History(sim.Config{Nodes: 20_000, Seed: 1, Port: 6346, Churn: time.Hour, Lengths: kind}, began, began.Add(20*time.Hour))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var all, overMedian, overTen, early float64
+		for s := range servents {
+			for _, session := range s.Sessions {
+				if session.Start.Before(began) || session.End.IsZero() {
+					continue
+				}
+				hours := session.End.Sub(session.Start).Hours()
+				all++
+				overMedian += min(math.Floor(hours), 1)
+				overTen += min(math.Floor(hours/10), 1)
+				early += 1 - min(math.Floor(session.Start.Sub(began).Hours()/10), 1)
+			}
+		}
+		expectNear(t, string(kind)+": the share over the median", overMedian/all, 0.5, 0.03)
+		expectNear(t, string(kind)+": the share over ten medians", overTen/all, tail, 0.1)
+		expectNear(t, string(kind)+": the share that begin in the first half", early/all, 0.5, 0.05)
+	}
+}

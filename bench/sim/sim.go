@@ -50,9 +50,10 @@ type Config struct {
 	Shareaza  bool // half of the busy leaves answer as Shareaza does with Gnutella off
 
 	// Churn, if not 0, is the median session of nodes that come and go. Their
-	// absences are as long, so about half of the Nodes are up at any time. The
+	// absences are as long on average, so about half of the Nodes are up at any time. The
 	// bootstrap node stays. See [Network.History] and [Network.TruthAt].
-	Churn time.Duration
+	Churn   time.Duration
+	Lengths Lengths // of those sessions; log-normal by default
 
 	// Limits, if set, make every servent a gtk-gnutella, which enforces them.
 	Limits *Limits

@@ -49,8 +49,10 @@ type world struct {
 	now     time.Time // from which ages count back, without churn
 	started time.Time
 	churn   time.Duration // the median session, or 0
-	roster  *roster       // nil if every node is up
-	limits  *Limits       // nil if there are none
+
+	sessions, absences *spellLengths
+	roster             *roster // nil if every node is up
+	limits             *Limits // nil if there are none
 }
 
 func newWorld(cfg Config) (*world, error) {
@@ -80,6 +82,11 @@ func newWorld(cfg Config) (*world, error) {
 	if w.churn != 0 && w.churn < shortest {
 		return nil, fmt.Errorf("%d nodes cannot come and go every %v; choose fewer, or a median session of %v or more", w.graph.Len(), w.churn, shortest)
 	}
+	sessions, err := newSpellLengths(cfg.Lengths, cfg.Churn)
+	if err != nil {
+		return nil, err
+	}
+	w.sessions, w.absences = sessions, sessions.absences()
 	return w, nil
 }
 
