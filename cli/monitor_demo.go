@@ -44,7 +44,7 @@ func (c *demoCommand) monitorInto(ctx context.Context, e *command.Env, path stri
 	if format := c.Output.Format; format != report.JSONL {
 		err = cmp.Or(trends.Write(e.Stdout, path, trends.Options{Format: format, Summary: c.Output.Summary || format == report.Text}), err)
 	}
-	e.Log.Info().Msgf("the simulator's true median session is %v", demoSession)
+	e.Log.Info().Msgf("the simulator's true median is %v, of all sessions; the report leaves out the shortest, so its median is longer", demoSession)
 	if c.HTML == "" {
 		e.Log.Info().Msg("to see it in a browser: netcrawl demo monitor --html demo.html")
 	}

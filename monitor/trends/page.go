@@ -157,7 +157,8 @@ func survivalSection(s *summary) page.Section {
 	return page.Section{
 		Title: "Session lengths", Caption: method, InText: page.Sentences{quartiles}, PageOnly: len(s.Survival) == 0,
 		Content: page.Lines{XLabel: u.name, YLabel: "% of sessions that last longer", LogX: true, Series: []page.Series{series}},
-		Base:    fmt.Sprintf("%s with a known start, of which %s ended in view", text.Plural(s.SessionsMeasured, "session"), text.Count(s.SessionsEnded)),
+		Base: fmt.Sprintf("%s with a known start, of which %s ended in view after over %s",
+			text.Plural(s.SessionsMeasured, "session"), text.Count(s.SessionsEnded), duration(s.Floor)),
 
 		Approximate: "an estimate, which is least sure at its two ends",
 	}
