@@ -70,6 +70,9 @@ func (m *moment) Decode(ctx *kong.DecodeContext) error {
 		*m = moment(roster.TimeOf(time.Now().Add(-age.Abs())))
 		return nil
 	}
+	if days, named := map[string]int{"TODAY": 0, "YESTERDAY": -1}[spelling]; named {
+		spelling = time.Now().UTC().AddDate(0, 0, days).Format(time.DateOnly)
+	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.Parse(layout, spelling); err == nil {
 			if !strings.Contains(spelling, ".") {

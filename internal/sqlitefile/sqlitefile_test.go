@@ -197,3 +197,18 @@ func killedAfter(t *testing.T, statements string) (path string) {
 	}
 	return filepath.Join(left, "file")
 }
+
+func TestASortNeedsNoTemporaryFolder(t *testing.T) {
+	const inMemory = "2"
+	writer, path := create(t, notes(1))
+	reader, err := Read(path, notes(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	for _, f := range []*File{writer, reader} {
+		if got := value(t, f, "PRAGMA temp_store"); got != inMemory {
+			t.Errorf("temp_store is %s", got)
+		}
+	}
+}

@@ -162,7 +162,7 @@ func (t *timeline) moments(h *history.History, main audit.Zone) []moment {
 		}
 		moments[i] = moment{
 			Time: step.To, Arrivals: counts.Arrivals, Departures: counts.Departures,
-			Watched: h.Blind(main).LengthOutside(step).Seconds(), seconds: step.Length().Seconds(),
+			Watched: rounded(h.Blind(main).LengthOutside(step).Seconds()), seconds: step.Length().Seconds(),
 		}
 		if 2*unwatched <= up && (up > 0 || !blind(main)) {
 			moments[i].Population = &up

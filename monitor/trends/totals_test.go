@@ -265,3 +265,26 @@ func TestAFloodOfAgentsHidesNoHonestOne(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestALongHistoryIsTalliedInPartsAndItsQuickPageListsTheLiveNodes(t *testing.T) {
+	var changes []roster.Change
+	for port := range uint16(51) {
+		addr := netip.AddrPortFrom(netip.MustParseAddr("203.0.113.1"), 1+port)
+		for i := range roster.Time(1000) {
+			start := minute(1) + 4000*i
+			changes = append(changes, roster.Up{Addr: addr, Session: roster.Session{Start: start, EndAfter: start + 1000, End: start + 2000, EndedBy: roster.Left}})
+		}
+		if port == 50 {
+			changes = append(changes, roster.Up{Addr: addr, Session: roster.Session{Start: minute(90)}})
+		}
+	}
+	p := &player{t: t, path: stored(t, changes...)}
+	file, err := history.Open(p.path)
+	must(t, err)
+	defer file.Close()
+	must(t, Tally(t.Context(), file))
+	page := written(t, p.path, Options{Format: report.HTML, Quick: true})
+	if unread := p.unread(); unread != 1 || !strings.Contains(page, ">51,001<") || !strings.Contains(page, "203.0.113.1:51") || strings.Contains(page, "203.0.113.1:50") {
+		t.Errorf("%d sessions are left to read, or the page is wrong", unread)
+	}
+}
