@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -25,6 +26,8 @@ type process struct {
 func start(ctx context.Context, program, dir string, args []string) (*process, error) {
 	p := &process{Cmd: exec.CommandContext(ctx, program, append([]string{"--quiet"}, args...)...)}
 	p.Dir = dir
+	// The user's variables would be flags of the child, and change what is measured.
+	p.Env = slices.DeleteFunc(p.Environ(), func(v string) bool { return strings.HasPrefix(v, "NETCRAWL_") })
 	p.Stderr = &p.stderr
 	// In a group of its own, a child does not hear Ctrl-C first and pass for crashed.
 	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}

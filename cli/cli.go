@@ -40,6 +40,8 @@ Examples:
     netcrawl crawl --full --format json @hosts.txt     with files, from a list
     netcrawl -minimal timeout=30 example.org:6346 15   the classic form
 
+Any flag can also come from a variable: NETCRAWL_MAX_NODES for --max-nodes.
+
 The classic form is: netcrawl <-full|-minimal> [timeout=SECONDS] HOST:PORT MINUTES [crawl flags]`
 
 type commands struct {
@@ -98,6 +100,7 @@ func run(ctx context.Context, args []string, e *command.Env) error {
 		kong.Help(printHelp), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		kong.TypeMapper(reflect.TypeFor[int](), kong.MapperFunc(decodeCount)),
+		kong.Resolvers(kong.ResolverFunc(fromVariable)),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(e))
 	if len(args) == 0 {
 		_, _ = parser.Parse([]string{"--help"})

@@ -62,7 +62,7 @@ func (c *crawlCommand) inheritPolicy(e *command.Env, policy *frontier.Policy, db
 	return inheritPolicy(e, policy, c.Policy, kept, starts, sources)
 }
 
-// isGiven reports whether a flag was typed, and does not just have its default.
+// isGiven reports whether a flag was typed or came from its variable, and does not just have its default.
 func isGiven(line *kong.Context, flag string) bool {
 	return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
 }
