@@ -22,6 +22,7 @@ func statusOf(t *testing.T, addr, path string) int {
 
 func TestSlowReadersOfThePageLeaveRoomForAScraper(t *testing.T) {
 	stuckPage := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte("the start"))
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})

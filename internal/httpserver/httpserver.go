@@ -17,20 +17,33 @@ import (
 )
 
 // Start serves so many clients at once on addr, until the server is closed. Its Addr is the real one.
+// Over loopback, it answers only to this machine's names.
 func Start(addr string, clients int, handler http.Handler) (*http.Server, error) {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return nil, err
 	}
-	bound := listener.Addr().String()
 	machine, _ := os.Hostname()
+	return serve(listener, clients, onlyAs([]string{hostOf(addr), hostOf(listener.Addr().String()), hostOf(machine)}, handler)), nil
+}
+
+// StartPublic is Start for what anyone may read. It answers to any name, as it must behind a proxy.
+func StartPublic(addr string, clients int, handler http.Handler) (*http.Server, error) {
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	return serve(listener, clients, handler), nil
+}
+
+func serve(listener net.Listener, clients int, handler http.Handler) *http.Server {
 	server := &http.Server{
-		Addr: bound, Handler: onlyAs([]string{hostOf(addr), hostOf(bound), hostOf(machine)}, handler),
+		Addr: listener.Addr().String(), Handler: handler,
 		ReadTimeout: 5 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 	}
 	server.SetKeepAlivesEnabled(false) // or clients that keep asking would keep every place
 	go func() { _ = server.Serve(netutil.LimitListener(listener, clients)) }()
-	return server, nil
+	return server
 }
 
 // onlyAs refuses a request that comes over loopback for a host other than ours.

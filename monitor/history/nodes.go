@@ -88,6 +88,11 @@ func OfLiveNodes() Selection {
 		WHERE a.id IN (SELECT node FROM session_log WHERE end_ms = 0) ORDER BY a.id, start_ms`}}
 }
 
+// OfNode selects every session of one node.
+func OfNode(addr netip.AddrPort) Selection {
+	return Selection{{selectSessions + `0 FROM addresses a CROSS JOIN session_log ON node = a.id WHERE addr = ? ORDER BY start_ms`, []any{addr.String()}}}
+}
+
 var errEnough = errors.New("no more nodes are wanted")
 
 // EachNode calls visit for each node with a selected session, in the order that they first answered, until it returns false.

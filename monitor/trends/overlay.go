@@ -112,9 +112,7 @@ func (t *overlayTrend) section(title, yLabel string, measures ...measure) []page
 	if len(having) == 0 {
 		return nil
 	}
-	start := having[0].Started
-	u := unitFor(secondsBetween(start, having[len(having)-1].Started))
-	chart := page.Lines{XLabel: u.name + " since " + clock(start), YLabel: yLabel}
+	chart := overTime(yLabel)
 	chart.Colours = []int{page.Blue, page.Orange, page.Green, page.Pink, page.Sky, page.Red}
 	if len(measures) == 1 && measures[0].name != yLabel { // a single line has no legend
 		chart.YLabel += ": " + measures[0].name
@@ -125,7 +123,7 @@ func (t *overlayTrend) section(title, yLabel string, measures ...measure) []page
 		for _, s := range having {
 			point := page.Break()
 			if value, ok := m.value(s); ok {
-				point = [2]float64{secondsBetween(start, s.Started) / u.seconds, value}
+				point = [2]float64{unixSeconds(s.Started), value}
 			}
 			series.Points = append(series.Points, point)
 		}
@@ -166,7 +164,7 @@ func (t *overlayTrend) linkSection() []page.Section {
 	return []page.Section{{
 		Title:       "How long links last",
 		Caption:     fmt.Sprintf("Of the links that are new in a snapshot, %s are in the next. %s", text.Percent(first.Share), half),
-		Content:     page.Lines{XLabel: u.name + " since a link was first seen", YLabel: "% still there", Series: []page.Series{series}},
+		Content:     page.Lines{XLabel: u.name + " since a link was first seen", YLabel: "% still there", Tabled: true, Series: []page.Series{series}},
 		InText:      page.Sentences{"That rests on " + text.Plural(t.newLinks, "new link") + ". One that came and went between two snapshots is never seen."},
 		Base:        text.Plural(t.newLinks, "new link"),
 		Approximate: "a link that came and went between two snapshots is never seen",

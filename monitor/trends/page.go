@@ -15,6 +15,7 @@ const (
 	textAgents  = 8
 	textGaps    = 10
 	pageAgents  = 6
+	pageEvents  = 300  // more marks than this would merge
 	pageLog     = 2000 // the latest crawls, and the latest gaps
 )
 
@@ -101,18 +102,36 @@ func agentTable(s *summary) page.Table {
 	return table
 }
 
+// overTime returns a chart whose points are placed by unixSeconds.
+func overTime(yLabel string) page.Lines {
+	return page.Lines{XLabel: "time (UTC)", YLabel: yLabel, Clock: true, Tabled: true}
+}
+
+func unixSeconds(t roster.Time) float64 { return secondsBetween(0, t) }
+
+// unanswered leaves out a crawl that was stopped before it could tell.
+func (r round) unanswered() bool { return r.Answered == 0 && r.Result != roster.Interrupted }
+
 // timeSections draws the timeline. A line is broken where there was a gap.
 func timeSections(s *summary) []page.Section {
-	u := unitFor(s.Seconds)
+	unanswered := page.Events{Name: "a crawl that nobody answered"}
+	for _, r := range s.rounds {
+		if r.unanswered() {
+			unanswered.At = append(unanswered.At, unixSeconds(r.Started))
+		}
+	}
+	unanswered.At = spread(unanswered.At, pageEvents)
 	chart := func(yLabel string) *page.Lines {
-		return &page.Lines{XLabel: u.name + " since " + clock(s.Started), YLabel: yLabel}
+		lines := overTime(yLabel)
+		lines.Events = unanswered
+		return &lines
 	}
 	add := func(chart *page.Lines, name string, value func(step int) *int) {
 		series := page.Series{Name: name}
 		for i, m := range s.Timeline {
 			point := page.Break()
 			if m.Population != nil && value(i) != nil {
-				point = [2]float64{m.Time.Sub(s.Started).Seconds() / u.seconds, float64(*value(i))}
+				point = [2]float64{unixSeconds(m.Time), float64(*value(i))}
 			}
 			series.Points = append(series.Points, point)
 		}
@@ -156,7 +175,7 @@ func survivalSection(s *summary) page.Section {
 		duration(s.Floor), estimate(s.P25), estimate(s.P75), estimate(s.P90))
 	return page.Section{
 		Title: "Session lengths", Caption: method, InText: page.Sentences{quartiles}, PageOnly: len(s.Survival) == 0,
-		Content: page.Lines{XLabel: u.name, YLabel: "% of sessions that last longer", LogX: true, Series: []page.Series{series}},
+		Content: page.Lines{XLabel: u.name, YLabel: "% of sessions that last longer", LogX: true, Tabled: true, Series: []page.Series{series}},
 		Base: fmt.Sprintf("%s with a known start, of which %s ended in view after over %s",
 			text.Plural(s.SessionsMeasured, "session"), text.Count(s.SessionsEnded), duration(s.Floor)),
 
@@ -167,17 +186,20 @@ func survivalSection(s *summary) page.Section {
 func crawlSection(s *summary) page.Section {
 	crawls := page.Table{Headings: []string{"started", ">discovered", ">answered", "result"}}
 	for _, r := range slices.Backward(s.rounds[max(len(s.rounds)-pageLog, 0):]) {
-		result := ""
+		result := string(r.Result)
 		if r.Result != roster.Finished {
-			result = "cut short: "
+			result = "cut short: " + result
 		}
-		crawls.Rows = append(crawls.Rows, []string{clock(r.Started), text.Count(r.Discovered), text.Count(r.Answered), result + string(r.Result)})
+		if r.unanswered() {
+			result += "; nobody answered"
+		}
+		crawls.Rows = append(crawls.Rows, []string{clock(r.Started), text.Count(r.Discovered), text.Count(r.Answered), result})
 	}
 	return page.Section{Title: "Crawls", Caption: logCaption(len(crawls.Rows), len(s.rounds)), Content: crawls, PageOnly: true}
 }
 
 func gapSection(s *summary, most int) page.Section {
-	gaps := page.Table{Headings: []string{"from", "length", "cause"}}
+	gaps := page.Table{Headings: []string{"from", ">length", "cause"}}
 	for _, g := range slices.Backward(s.Gaps[max(len(s.Gaps)-most, 0):]) {
 		gaps.Rows = append(gaps.Rows, []string{clock(g.Start), duration(g.Seconds), string(g.Cause) + prefixed(": ", g.Zone)})
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine/audit"
@@ -165,14 +166,8 @@ func (s *survey) gapNotes() (notes []string) {
 	unwatched := func(z audit.Zone) string {
 		return duration(secondsBetween(s.window.From, s.window.To) - s.secondsWatched(z))
 	}
-	gaps := 0
-	for _, span := range s.Blind(main) {
-		if s.shows(span) {
-			gaps++
-		}
-	}
-	if gaps > 0 {
-		notes = append(notes, fmt.Sprintf("The monitor could not watch for %s, in %s. That time counts for no node.", unwatched(main), text.Plural(gaps, "gap")))
+	if slices.ContainsFunc(s.Blind(main), s.shows) {
+		notes = append(notes, fmt.Sprintf("The monitor could not watch for %s. That time counts for no node.", unwatched(main)))
 	}
 	for z := range audit.Zones {
 		if s.Nodes[z] > 0 && s.secondsWatched(z) < s.secondsWatched(main) {

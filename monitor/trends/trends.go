@@ -27,6 +27,13 @@ type Options struct {
 	Sessions bool
 	// Quick bounds the time that the nodes take. Of a long history, it lists only some of those that are up. It takes no Window.
 	Quick bool
+	// Live is set for a report that the monitor itself serves. Its page keeps itself up to date.
+	Live *Live
+}
+
+// Live is how the monitor is doing now.
+type Live struct {
+	Trouble string // why it is not watching, or ""
 }
 
 // quickSessions is how many sessions a quick list of nodes may read.
@@ -110,11 +117,11 @@ func withoutAddresses(settings map[string]json.RawMessage) map[string]json.RawMe
 func layoutOf(out *bufio.Writer, options Options) layout {
 	switch options.Format {
 	case report.JSON:
-		return newJSONLayout(out, options.Summary)
+		return newJSONLayout(out, options)
 	case report.CSV:
 		return newCSVLayout(out, options.Summary)
 	case report.HTML:
-		return &htmlLayout{out: out}
+		return &htmlLayout{out: out, live: options.Live}
 	}
 	return &textLayout{out: out}
 }

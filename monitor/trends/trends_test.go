@@ -186,7 +186,7 @@ func TestALesserZoneOutOfReachLeavesTheMonitorWatching(t *testing.T) {
 		roster.Up{Addr: netip.MustParseAddrPort("[2001:db8::1]:6346"), Session: roster.Session{Start: minute(0)}},
 		roster.Gap{Start: minute(5), Cause: roster.CutOff, Zone: "public IPv6"})
 	page := written(t, path, Options{Format: report.HTML})
-	for _, want := range []string{">80.0 min<", "could not watch for 20.0 min, in 1 gap", "1 node of public IPv6 could not be watched for 95.0 min"} {
+	for _, want := range []string{">80.0 min<", "could not watch for 20.0 min. That", "1 node of public IPv6 could not be watched for 95.0 min"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
 		}

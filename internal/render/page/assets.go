@@ -23,6 +23,8 @@ var (
 	commonJS template.JS
 	//go:embed assets/table.js
 	tableJS template.JS
+	//go:embed assets/live.js
+	liveJS template.JS
 	//go:embed assets/picture.js
 	pictureJS template.JS
 	//go:embed assets/network.js
@@ -47,11 +49,15 @@ type assets struct {
 	Style    template.CSS
 	Scripts  []template.JS
 	Licences map[string]string // by library
+	live     bool
 }
 
 // assetsFor leaves the graph libraries out of a page that has no graph.
-func assetsFor(cards []card) assets {
-	a := assets{Style: template.CSS(chartCSS + pageCSS), Scripts: []template.JS{themeJS, commonJS, tableJS}}
+func assetsFor(cards []card, live bool) assets {
+	a := assets{Style: template.CSS(chartCSS + pageCSS), Scripts: []template.JS{themeJS, commonJS, tableJS}, live: live}
+	if live {
+		a.Scripts = append(a.Scripts, liveJS)
+	}
 	if hasNetwork(cards) {
 		// Sigma throws as it loads if there is no WebGL.
 		const ifWebGL = `if (document.createElement("canvas").getContext("webgl")) `
@@ -64,14 +70,18 @@ func assetsFor(cards []card) assets {
 	return a
 }
 
-// Policy returns a Content-Security-Policy that allows these assets and inline images, and nothing else.
+// Policy returns a Content-Security-Policy that allows these assets and inline images, a live page's own server, and nothing else.
 // Trusted Types make the browser refuse to parse any string as markup, even for our own scripts.
 func (a assets) Policy() string {
 	scripts := make([]string, len(a.Scripts))
 	for i, script := range a.Scripts {
 		scripts[i] = hashSource(string(script))
 	}
-	return "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; " +
+	connect := ""
+	if a.live {
+		connect = "connect-src 'self'; "
+	}
+	return "default-src 'none'; " + connect + "base-uri 'none'; form-action 'none'; img-src data:; " +
 		"require-trusted-types-for 'script'; style-src " + hashSource(string(a.Style)) + "; script-src " + strings.Join(scripts, " ")
 }
 

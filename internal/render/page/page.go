@@ -22,7 +22,15 @@ type Page struct {
 	Figures         []Figure
 	Notes           []string // warnings and caveats, shown under the figures
 	Sections        []Section
-	TextWidth       int // where the text wraps its paragraphs; 0 leaves that to the terminal
+	TextWidth       int   // where the text wraps its paragraphs; 0 leaves that to the terminal
+	Live            *Live // nil for a file
+}
+
+// Live makes a page one that is served. It fetches itself again every few seconds, and reaches nothing but its server. It cannot hold a Network.
+type Live struct {
+	Status  string
+	Trouble bool   // the status stands out
+	Data    string // the relative URL of the same figures as JSON
 }
 
 // Figure is a headline number.
@@ -110,7 +118,7 @@ func (p *Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return execute(w, "page", pageView{p, cards, assetsFor(cards)})
+	return execute(w, "page", pageView{p, cards, assetsFor(cards, p.Live != nil)})
 }
 
 // execute writes the named template.

@@ -11,8 +11,11 @@ import (
 type Lines struct {
 	XLabel, YLabel string
 	LogX, LogY     bool
-	Dots           bool // mark the points, and do not join them
-	Marks          bool // mark the points, and join them too
+	Dots           bool   // mark the points, and do not join them
+	Marks          bool   // mark the points, and join them too
+	Clock          bool   // x is in seconds since 1970, and is shown as a time in UTC
+	Tabled         bool   // the values are given on hover, and in a table
+	Events         Events // marked with upright lines
 	Series         []Series
 	Colours        []int // of each series; Blue without one. Series of one colour differ in their dashes and marks.
 }
@@ -33,6 +36,7 @@ type Columns struct {
 	XLabel, YLabel string
 	Labels         []string
 	Values         []float64
+	Tabled         bool // the values are given in a table too
 }
 
 // plotView is a chart with axes. Places count from the top left corner.
@@ -42,6 +46,9 @@ type plotView struct {
 	XTicks, YTicks []tick
 	Series         []seriesView
 	Columns        []columnView
+	Values         *valuesView
+	EventName      string
+	Events         []dot
 	Slanted        bool // the labels along the bottom are too long to stand side by side
 }
 
@@ -83,8 +90,19 @@ func (l Lines) view() (view, error) {
 	if len(xs) == 0 {
 		return view{}, nil
 	}
+	xs = append(xs, l.Events.At...)
 	x, y := fitAxis(xs, l.LogX), fitAxis(ys, l.LogY)
 	plot := &plotView{XLabel: l.XLabel, YLabel: l.YLabel, Scale: l.scale(), XTicks: x.ticks(), YTicks: upwards(y.ticks())}
+	if l.Clock {
+		x, plot.XTicks = clockAxis(slices.Min(xs), slices.Max(xs))
+	}
+	if l.Tabled {
+		plot.Values = l.values(drawn, x)
+	}
+	plot.EventName = l.Events.Name
+	for _, at := range l.Events.At {
+		plot.Events = append(plot.Events, dot{X: x.place(at), Tip: l.spellX(at) + ": " + l.Events.Name})
+	}
 	var uses [Grey + 1]int // of each colour
 	for i, points := range drawn {
 		series := seriesView{Name: l.Series[i].Name, Colour: Blue}
@@ -102,7 +120,7 @@ func (l Lines) view() (view, error) {
 			}
 			left, top := x.place(p[0]), 100-y.place(p[1])
 			if l.Marks || !joined {
-				series.Dots = append(series.Dots, dot{left, top, figure(p[0]) + ": " + figure(p[1])})
+				series.Dots = append(series.Dots, dot{left, top, l.spellX(p[0]) + ": " + figure(p[1])})
 			}
 			if joined {
 				fmt.Fprintf(&line, "%.2f,%.2f ", left, top)
@@ -175,6 +193,12 @@ func (c Columns) view() (view, error) {
 		if i%stride == 0 {
 			plot.XTicks = append(plot.XTicks, tick{middle, label})
 			widest = max(widest, len([]rune(label)))
+		}
+	}
+	if c.Tabled {
+		plot.Values = &valuesView{Headings: []string{c.XLabel, c.YLabel}}
+		for i, label := range c.Labels {
+			plot.Values.Rows = append(plot.Values.Rows, []string{label, figure(c.Values[i])})
 		}
 	}
 	plot.Slanted = (widest+1)*len(plot.XTicks) > maxRunes

@@ -18,8 +18,10 @@ const (
 // Table is sortable, and shown a page at a time. The first cell names its row.
 // A heading in Aliases or Filters that the table lacks is ignored.
 type Table struct {
-	Headings   []string   // a ">" prefix marks a numeric column, of cells such as "1,204", "3.5%" or "4.2 MB"
+	Headings   []string   // a ">" prefix marks a numeric column, of cells such as "1,204", "3.5%", "4.2 MB" or "2.1 min"
 	Rows       [][]string // no longer than Headings
+	Details    [][]string // for each row, lines that a press on its first cell shows
+	Lookup     string     // a relative URL to which an address is added, to open one that no row has
 	Search     bool       // by the first column
 	Aliases    []string   // the headings of further columns to search
 	Filters    []string   // the headings of the columns that get a menu of their values
@@ -40,6 +42,8 @@ type tableView struct {
 type tableData struct {
 	Rows     [][]string `json:"rows"`
 	Searched []int      `json:"searched"` // columns
+	Details  [][]string `json:"details,omitempty"`
+	Lookup   string     `json:"lookup,omitempty"`
 }
 
 type heading struct{ Text, Class string }
@@ -67,6 +71,10 @@ func (t Table) view() (view, error) {
 		rows = append(rows, inertAll(row, len(t.Headings)))
 	}
 	v := &tableView{Data: tableData{Rows: rows}, First: rows[:min(len(rows), rowsPerPage)], Total: len(t.Rows), OpensNodes: t.OpensNodes}
+	v.Data.Lookup = t.Lookup
+	for _, lines := range t.Details[:min(len(t.Details), len(rows))] {
+		v.Data.Details = append(v.Data.Details, inertAll(lines, len(lines)))
+	}
 	var searched []string
 	for column, marked := range t.Headings {
 		h := newHeading(marked, rows, column)

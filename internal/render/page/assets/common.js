@@ -38,6 +38,7 @@ function watchControls(controls, react) {
     react();
   };
   for (const control of controls) control.addEventListener("input", notice);
+  if (document.readyState === "complete") return; // a live page's later tables, which a listener would keep for ever
   addEventListener("pageshow", () => setTimeout(() => read() !== known && notice()));
 }
 

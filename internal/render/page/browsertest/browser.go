@@ -35,10 +35,15 @@ const NoWebGL = "disable-3d-apis"
 // Expressions may use $ for querySelector, and all(selector) for the text of each match.
 func Open(t *testing.T, markup string, flags ...string) *Browser {
 	t.Helper()
-	dir := t.TempDir()
-	file := filepath.Join(dir, "page.html")
+	file := filepath.Join(t.TempDir(), "page.html")
 	check(t, os.WriteFile(file, []byte(markup), 0o600))
-	b := &Browser{t: t, tab: launch(t, dir, flags), url: "file://" + file, problems: make(chan string, 1)}
+	return Visit(t, "file://"+file, flags...)
+}
+
+// Visit is Open for a page that is served on 127.0.0.1.
+func Visit(t *testing.T, url string, flags ...string) *Browser {
+	t.Helper()
+	b := &Browser{t: t, tab: launch(t, t.TempDir(), flags), url: url, problems: make(chan string, 1)}
 	check(t, chromedp.Listen(b.tab, b.noteProblem))
 	call(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `
 		window.$ = (selector) => document.querySelector(selector);
