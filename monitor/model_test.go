@@ -17,6 +17,7 @@ import (
 	"github.com/netcrawl/netcrawl/monitor/trends"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 const (
@@ -84,7 +85,7 @@ func (m *model) boot() {
 	m.roster = roster.New(roster.Config{
 		Every: settings.Every, Probe: settings.Probe, Timeout: 30 * time.Second, Full: true,
 		Allows: func(netip.Addr) bool { return true }, Voice: new(engine.Settings).Voice,
-		Network: m, Record: func(c roster.Change) { m.changes = append(m.changes, c) },
+		Vendor: stats.Vendor, Network: m, Record: func(c roster.Change) { m.changes = append(m.changes, c) },
 	}, past, m.now)
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/overlay"
 	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 const (
@@ -97,7 +98,9 @@ type monitor struct {
 	roster *roster.Roster
 	gate   gate
 
-	dropped roster.Time // when old things last were; it belongs to the crawl's goroutine
+	// These belong to the crawl's goroutine.
+	dropped roster.Time // when old things last were
+	listers listers     // of the last whole crawl
 
 	changes        []roster.Change // since the last turn
 	stored, untold outbox
@@ -125,6 +128,7 @@ func (m *monitor) begin() error {
 	m.roster = roster.New(roster.Config{
 		Every: m.Every, Probe: m.Probe, Timeout: settings.ConnectWait(), Full: c.Report.Full,
 		MaxNodes: max(cmp.Or(c.MaxNodes, crawl.DefaultMaxNodes), 0), Allows: c.Policy.Allows, Voice: settings.Voice, Network: m.prober,
+		Vendor: stats.Vendor,
 		Record: func(change roster.Change) { m.changes = append(m.changes, change) },
 	}, past, now)
 	m.prober.roster, m.seedsAged = m.roster, past.Seen != 0

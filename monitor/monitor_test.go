@@ -123,11 +123,7 @@ func TestLostDatagramsEndNoSessionInEitherFamily(t *testing.T) {
 	network := serveNetwork(t, sim.Config{Nodes: 100, Seed: 1, UDPLoss: 0.1, DualStack: 3})
 	path, config := filepath.Join(t.TempDir(), "loss.db"), quick(network.Bootstrap())
 	must(t, watchUntil(t, path, config, func(r Reading) bool { return r.Connects > 100 && r.Rounds > 1 }))
-	addresses := 100
-	for range network.DualStack() {
-		addresses++
-	}
-	readReport(t, path).expectOneSessionEach(t, addresses)
+	readReport(t, path).expectOneSessionEach(t, 100)
 }
 
 // servent answers handshakes on a port of its own, unless it is given no headers.

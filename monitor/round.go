@@ -19,9 +19,10 @@ import (
 // shortestCrawl is how many timeouts a crawl may take, however soon the next is due.
 const shortestCrawl = 3
 
-// news is what the loop is told: some sightings, a crawl's end, or a narrower policy.
+// news is what the loop is told: what a crawl saw, a crawl's end, or a narrower policy.
 type news struct {
 	sightings []roster.Sighting
+	misses    []roster.Miss
 	ended     *roster.Round
 	policy    *frontier.Policy
 	err       error // with ended or policy
@@ -39,7 +40,7 @@ func (m *monitor) crawl(running context.Context, round roster.Round, start outse
 	m.reread()
 	ctx, stop := context.WithCancel(running)
 	defer stop()
-	r := &roundStore{monitor: m, round: round}
+	r := &roundStore{monitor: m, round: round, evidence: evidence{before: m.listers, listers: listers{}}}
 	config := m.Crawl
 	config.Policy = m.gate.admit(stop)
 	config.Seeds = m.seeds(ctx, config.Policy, start)
@@ -48,7 +49,10 @@ func (m *monitor) crawl(running context.Context, round roster.Round, start outse
 	config.Time = max(m.Every, shortestCrawl*config.Timeout)
 	config.Store = r
 	record, err := crawl.Run(ctx, config)
-	r.round.Result = resultOf(record, err)
+	r.round.Result = r.result(record, err)
+	if r.round.Whole() {
+		m.listers = r.evidence.listers
+	}
 	if r.ended {
 		err = cmp.Or(r.keep(running, record), err)
 	}
@@ -70,7 +74,7 @@ func (m *monitor) seeds(ctx context.Context, policy *frontier.Policy, start outs
 	return seeds
 }
 
-func resultOf(record *report.Crawl, err error) roster.Result {
+func (r *roundStore) result(record *report.Crawl, err error) roster.Result {
 	switch {
 	case errors.Is(err, crawl.ErrOutage):
 		return roster.Cut
@@ -80,6 +84,8 @@ func resultOf(record *report.Crawl, err error) roster.Result {
 		return roster.Interrupted
 	case record.Run.Limit == node.LimitMaxNodes:
 		return roster.Capped
+	case float64(r.evidence.refused) > refusalsInAWholeRound*float64(r.round.Answered):
+		return roster.Refused
 	}
 	return roster.Finished
 }
@@ -96,6 +102,9 @@ func (m *monitor) hear(n news) {
 	for _, s := range n.sightings {
 		m.roster.Sighted(now, s)
 		m.everAnswered = true
+	}
+	for _, miss := range n.misses {
+		m.roster.Missed(now, miss)
 	}
 	if n.policy != nil {
 		m.roster.Narrow(now, n.policy.Allows)
@@ -115,10 +124,11 @@ func (m *monitor) hear(n news) {
 // roundStore is the crawl.Store of one round. It starts empty.
 type roundStore struct {
 	*monitor
-	round roster.Round
-	held  history.Held   // before this round
-	draft *history.Draft // once it has begun
-	ended bool           // the draft is whole
+	round    roster.Round
+	evidence evidence
+	held     history.Held   // before this round
+	draft    *history.Draft // once it has begun
+	ended    bool           // the draft is whole
 }
 
 func (*roundStore) Network() string { return "" }
@@ -144,12 +154,14 @@ func (r *roundStore) Observe(u *report.Update) error {
 			r.round.Connected++
 		}
 		if v.Transport != node.Unanswered {
-			asked := r.clock.now().Add(-time.Since(v.Seen) - v.Elapsed - v.Excused)
-			sightings = append(sightings, roster.Sighting{Addr: v.Addr, Asked: asked, Agent: v.Agent, LiveSince: v.LiveSince})
+			r.round.Answered++
+		}
+		asked := r.clock.now().Add(-time.Since(v.Seen) - v.Elapsed - v.Excused)
+		if s, ready := r.evidence.take(v, asked); ready {
+			sightings = append(sightings, s)
 		}
 	}
 	if len(sightings) > 0 {
-		r.round.Answered += len(sightings)
 		r.send(news{sightings: sightings})
 	}
 	return r.draft.Observe(u)
@@ -157,6 +169,8 @@ func (r *roundStore) Observe(u *report.Update) error {
 
 func (r *roundStore) End(record *report.Crawl) error {
 	r.round.Discovered = record.Index().Len()
+	r.round.Answering, r.round.Present = r.evidence.count(record)
+	r.send(r.evidence.rest(record))
 	err := r.draft.End(record)
 	r.ended = err == nil
 	return err

@@ -49,7 +49,7 @@ func (r *roundStore) keep(stopping context.Context, record *report.Crawl) error 
 }
 
 func (r *roundStore) keepCrawl(ctx context.Context, record *report.Crawl) error {
-	ranItsCourse := r.round.Answered > 0 && r.round.Result != roster.Interrupted && r.round.Result != roster.Cut
+	ranItsCourse := r.round.Answered > 0 && r.round.Result != roster.Interrupted && r.round.Result != roster.Cut && r.round.Result != roster.Refused
 	betterThanNothing := r.held.Crawl == 0 || r.round.Full && r.held.FullCrawl == 0
 	switch {
 	case ranItsCourse && r.snapshotDue(r.round, r.held):

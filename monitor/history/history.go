@@ -97,7 +97,7 @@ func readPast(tx *sql.Tx, now roster.Time, settings Settings) (roster.Past, erro
 		past.Swept = round.Started
 	}
 	err = h.EachNode(During(Span{roster.Horizon(now), Latest}), func(n *Node) bool {
-		known := roster.Known{Addr: n.Addr, Agent: n.Agent(), Session: n.Sessions[len(n.Sessions)-1]}
+		known := roster.Known{Addr: n.Addr, Agent: n.Agent(), Role: n.Role, Session: n.Sessions[len(n.Sessions)-1]}
 		if known.End == 0 {
 			known.EndAfter = h.LastSeen(n)
 		}

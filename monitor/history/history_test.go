@@ -104,11 +104,11 @@ func TestVersion1OpensWholeWithItsViews(t *testing.T) {
 		t.Errorf("%d nodes with %d sessions, and %d to carry on with", nodes, sessions, len(past.Nodes))
 	}
 	for view, want := range map[string]string{
-		"nodes":    "37: addr agent first_seen up sessions",
+		"nodes":    "37: addr agent first_seen up sessions role",
 		"sessions": "65: addr start end seconds ended_by start_after end_after live_since",
 		"agents":   "37: addr agent since",
 		"gaps":     "2: start seconds cause zone",
-		"rounds":   "18: started seconds result discovered answered files",
+		"rounds":   "18: started seconds result discovered answered files present",
 		"runs":     "3: started seconds version settings",
 		"visits":   "24: addr status reason role headers",
 		"links":    "450: source target kind",

@@ -8,11 +8,13 @@ import (
 
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // Node is a node that answered. It is valid only during the visit that it is given to.
 type Node struct {
 	Addr     netip.AddrPort
+	Role     node.Role        // the latest that it gave
 	Sessions []roster.Session // those that were selected, in order; at least one
 	Before   roster.Session   // the one before those, or zero
 
@@ -63,7 +65,8 @@ type query struct {
 	args []any
 }
 
-const selectSessions = `SELECT a.id, addr, start_after_ms, start_ms, end_after_ms, end_ms, ended_by, live_since, `
+// selectSessions begins each query, after the role.
+const selectSessions = `a.id, addr, start_after_ms, start_ms, end_after_ms, end_ms, ended_by, live_since, `
 
 // All selects every session.
 func All() Selection { return Selection{nodesAfter(0)} }
@@ -124,18 +127,19 @@ func (h *History) walk(q query, n *Node, visit func(*Node) bool) error {
 	}
 	var id int64
 	var addr string
+	var role node.Role
 	var s roster.Session
 	var before bool
 	columns := []any{
-		&id, &addr, (*int64)(&s.StartAfter), (*int64)(&s.Start), (*int64)(&s.EndAfter), (*int64)(&s.End), (*string)(&s.EndedBy), &s.LiveSince, &before,
+		&role, &id, &addr, (*int64)(&s.StartAfter), (*int64)(&s.Start), (*int64)(&s.EndAfter), (*int64)(&s.End), (*string)(&s.EndedBy), &s.LiveSince, &before,
 	}
-	err := sqlitefile.Each(h.tx, q.text, func(rows *sql.Rows) error {
+	err := sqlitefile.Each(h.tx, "SELECT "+h.newColumns("a.role")+", "+q.text, func(rows *sql.Rows) error {
 		err := rows.Scan(columns...)
 		if err == nil && id != n.id {
 			if err := finish(); err != nil {
 				return err
 			}
-			n.id = id
+			n.id, n.Role = id, role
 			n.Addr, err = netip.ParseAddrPort(addr)
 		}
 		if before {

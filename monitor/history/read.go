@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"sort"
+	"strings"
 
 	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -19,8 +21,9 @@ type History struct {
 	Rounds []roster.Round
 	Gaps   []roster.Gap // in order of start; one that lasts has no end
 
-	tx    *sql.Tx
-	blind [audit.Zones]Spans
+	tx      *sql.Tx
+	version int // of the format
+	blind   [audit.Zones]Spans
 }
 
 // Run is one time that the command was run.
@@ -56,10 +59,13 @@ func Read(path string, use func(*History) error) error {
 func load(tx *sql.Tx) (*History, error) {
 	runs, runsErr := readRuns(tx)
 	h := &History{tx: tx, Runs: runs}
-	roundsErr := sqlitefile.Each(tx, `SELECT id, started_ms, ended_ms, browsed, result, discovered, connected, answered, files
+	versionErr := tx.QueryRow(`PRAGMA user_version`).Scan(&h.version)
+	roundsErr := sqlitefile.Each(tx, `SELECT id, started_ms, ended_ms, browsed, result, discovered, connected, answered, files, `+
+		h.newColumns("answering ->> 0", "answering ->> 1", "answering ->> 2", "present ->> 0", "present ->> 1", "present ->> 2")+`
 		FROM round_log ORDER BY id`, func(rows *sql.Rows) error {
 		var r roster.Round
-		err := rows.Scan(&r.ID, &r.Started, &r.Ended, &r.Full, &r.Result, &r.Discovered, &r.Connected, &r.Answered, &r.Files)
+		err := rows.Scan(&r.ID, &r.Started, &r.Ended, &r.Full, &r.Result, &r.Discovered, &r.Connected, &r.Answered, &r.Files,
+			&r.Answering[0], &r.Answering[1], &r.Answering[2], &r.Present[0], &r.Present[1], &r.Present[2])
 		h.Rounds = append(h.Rounds, r)
 		return err
 	})
@@ -76,7 +82,15 @@ func load(tx *sql.Tx) (*History, error) {
 			}
 		}
 	}
-	return h, cmp.Or(runsErr, roundsErr, gapsErr)
+	return h, cmp.Or(runsErr, versionErr, roundsErr, gapsErr)
+}
+
+// newColumns lists columns for a query. Format 1 lacks them, and gives zeros.
+func (h *History) newColumns(columns ...string) string {
+	if h.version < 2 {
+		columns = slices.Repeat([]string{"0"}, len(columns))
+	}
+	return strings.Join(columns, ", ")
 }
 
 func readRuns(tx *sql.Tx) (runs []Run, err error) {

@@ -21,9 +21,8 @@ type Totals struct {
 
 // Totals returns those that the file holds. One of format 1 has none.
 func (h *History) Totals() (t Totals, err error) {
-	var version int
-	if err := h.tx.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version < 2 {
-		return t, err
+	if h.version < 2 {
+		return t, nil
 	}
 	err = h.tx.QueryRow(`SELECT last_node, figures FROM totals`).Scan(&t.lastNode, &t.Figures)
 	if errors.Is(err, sql.ErrNoRows) {

@@ -136,3 +136,28 @@ CREATE TRIGGER note_untallied AFTER INSERT ON session_log WHEN NOT EXISTS (SELEC
 BEGIN
     INSERT INTO untallied VALUES (new.node, new.start_ms);
 END;
+
+-- The role that a node last gave: 0 for none, 1 for a leaf and 2 for an ultrapeer.
+ALTER TABLE addresses ADD COLUMN role INTEGER NOT NULL DEFAULT 0;
+
+-- A round's servents: those that answered, and those that are present, since they answered or were listed as a neighbour.
+-- Each is a JSON array of three counts, by role. A round of format 1 has zeros.
+ALTER TABLE round_log ADD COLUMN answering TEXT NOT NULL DEFAULT '[0,0,0]';
+ALTER TABLE round_log ADD COLUMN present TEXT NOT NULL DEFAULT '[0,0,0]';
+
+DROP VIEW nodes;
+CREATE VIEW nodes AS
+SELECT addr,
+       (SELECT name FROM agent_log JOIN agent_names n ON n.id = agent WHERE node = a.id ORDER BY since_ms DESC LIMIT 1) AS agent,
+       strftime('%Y-%m-%dT%H:%M:%fZ', min(start_ms) / 1e3, 'unixepoch') AS first_seen,
+       min(end_ms) = 0 AS up,
+       count(*) AS sessions,
+       CASE role WHEN 1 THEN 'leaf' WHEN 2 THEN 'ultrapeer' END AS role
+FROM addresses a JOIN session_log ON node = a.id GROUP BY a.id;
+
+DROP VIEW rounds;
+CREATE VIEW rounds AS
+SELECT strftime('%Y-%m-%dT%H:%M:%fZ', started_ms / 1e3, 'unixepoch') AS started,
+       (nullif(ended_ms, 0) - started_ms) / 1e3 AS seconds, result, discovered, answered, iif(browsed, files, NULL) AS files,
+       (SELECT nullif(sum(value), 0) FROM json_each(present)) AS present
+FROM round_log;

@@ -29,11 +29,15 @@ func apply(b *sqlitefile.Batch, change roster.Change) {
 		// A node that the roster had forgotten is named again, perhaps as before.
 		b.Exec(`REPLACE INTO agent_log SELECT a.id, ?, n.id FROM addresses a, agent_names n WHERE addr = ? AND name = ?
 			AND n.id IS NOT (SELECT agent FROM agent_log WHERE node = a.id ORDER BY since_ms DESC LIMIT 1)`, c.At, c.Addr.String(), c.Agent)
+	case roster.Cast:
+		b.Exec(`UPDATE addresses SET role = ? WHERE addr = ?`, int64(c.Role), c.Addr.String())
 	case roster.Gap:
 		b.Exec(`REPLACE INTO gap_log VALUES (?, ?, ?, ?)`, c.Start, c.Cause, c.Zone, c.End)
 	case roster.Round:
-		b.Exec(`UPDATE round_log SET ended_ms = ?, result = ?, discovered = ?, connected = ?, answered = ?, files = ? WHERE id = ?`,
-			c.Ended, c.Result, c.Discovered, c.Connected, c.Answered, c.Files, c.ID)
+		b.Exec(`UPDATE round_log SET ended_ms = ?, result = ?, discovered = ?, connected = ?, answered = ?, files = ?,
+			answering = json_array(?, ?, ?), present = json_array(?, ?, ?) WHERE id = ?`,
+			c.Ended, c.Result, c.Discovered, c.Connected, c.Answered, c.Files,
+			c.Answering[0], c.Answering[1], c.Answering[2], c.Present[0], c.Present[1], c.Present[2], c.ID)
 	}
 }
 

@@ -33,7 +33,7 @@ func (t Time) String() string {
 // MarshalText implements encoding.TextMarshaler.
 func (t Time) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
-// Change is something to remember: an [Up], [Dated], [Down], [Named], [Gap] or [Round].
+// Change is something to remember: an [Up], [Dated], [Down], [Named], [Cast], [Gap] or [Round].
 type Change interface{ change() }
 
 // Up begins a session.
@@ -55,6 +55,13 @@ type Named struct {
 	Agent string
 }
 
+// Cast is a node's first role, or a new one.
+type Cast struct {
+	Addr netip.AddrPort
+	Role node.Role
+}
+
+func (Cast) change()  {}
 func (Up) change()    {}
 func (Dated) change() {}
 func (Down) change()  {}
@@ -76,9 +83,9 @@ type Ending string
 
 // The endings.
 const (
-	Left      Ending = "left"      // a ping failed, and so did a connect, each time that it was tried
+	Left      Ending = "left"      // it failed a ping and each connect that followed; or two crawls, with no pong between
 	Restarted Ending = "restarted" // its live_since changed
-	Excluded  Ending = "excluded"  // the address policy now forbids checks, so its true end is unknown
+	Excluded  Ending = "excluded"  // it is no longer checked, for the address policy or for its twin, so its true end is unknown
 )
 
 // Gap is a time in which we could not watch. It is a change when it begins, and again when it ends.
@@ -110,7 +117,16 @@ type Round struct {
 	Connected  int // the nodes that accepted a connection or answered a datagram
 	Answered   int
 	Files      int64
+
+	// Those were addresses, and these are servents. One is present if it answered, or was listed as a neighbour.
+	Answering, Present ByRole
 }
+
+// ByRole is a count for each [node.Role].
+type ByRole [node.Ultrapeer + 1]int
+
+// Sum returns the count of all roles.
+func (c ByRole) Sum() int { return c[node.RoleUnknown] + c[node.Leaf] + c[node.Ultrapeer] }
 
 // Whole reports whether the round found the network, and went through all of it.
 func (r Round) Whole() bool { return r.Result == Finished && r.Answered > 0 }
@@ -122,7 +138,8 @@ type Result string
 const (
 	Finished    Result = "finished"
 	Capped      Result = "max_nodes"
-	Overdue     Result = "time_limit" // the next was due
+	Overdue     Result = "time_limit"   // the next was due
+	Refused     Result = "rate_limited" // many nodes said that we ask too often
 	Cut         Result = "outage"
 	Interrupted Result = "interrupted"
 	Unfinished  Result = "unfinished" // it is under way, or was killed

@@ -151,7 +151,7 @@ func (r *Roster) Ponged(now Time, addr netip.AddrPort) {
 	if !m.up {
 		r.begin(m, 0)
 	}
-	m.lastUp = now
+	m.lastUp, m.spoke = now, max(m.spoke, m.began)
 	if m.stage != audited { // or else the verdict ends the check
 		r.passed(m)
 	}

@@ -24,6 +24,7 @@ type Config struct {
 
 	Allows  func(netip.Addr) bool               // until [Roster.Narrow] replaces it
 	Voice   func(netip.AddrPort) netip.AddrPort // see [audit.NewPath]
+	Vendor  func(agent string) string
 	Network Network
 	Record  func(Change)
 }
@@ -33,7 +34,7 @@ type Past struct {
 	Seen   Time    // the last moment of the last run; none if this is the first
 	Swept  Time    // the start of the last whole crawl; none if this run may reach nodes that it could not
 	Nodes  []Known // those that may still need checks
-	Rounds []Round // in order: at least the latest that connected to a node, the latest full one of those, and the latest whole one
+	Rounds []Round // in order: at least the latest that connected to a node, the latest full one of those, and the latest two whole ones
 }
 
 // Known is a node from an earlier run, with its last session. If that has not
@@ -41,6 +42,7 @@ type Past struct {
 type Known struct {
 	Addr  netip.AddrPort
 	Agent string
+	Role  node.Role
 	Session
 }
 
@@ -54,6 +56,8 @@ type Roster struct {
 	calendar
 
 	members map[netip.AddrPort]*member
+	twins   map[netip.AddrPort]*member // by their IPv6 addresses
+	kinds   kinds
 	agenda  agenda
 	zones   [audit.Zones]zone
 	joined  int
@@ -68,13 +72,19 @@ type Roster struct {
 
 // member is a node on the roster.
 type member struct {
-	addr  netip.AddrPort
-	agent unique.Handle[string]
+	addr    netip.AddrPort
+	twin    *netip.AddrPort // its key in twins, if it has one
+	agent   unique.Handle[string]
+	role    node.Role
+	counted unique.Handle[Kind]
 
 	up                bool
 	startAfter, start Time // of its latest session
 	liveSince         node.UnixTime
 	lastUp, lastDown  Time // when it last answered, and last failed a check
+	spoke             Time // when it last answered in its protocol, which an accept is not
+	told              Time // when it last gave its liveSince
+	missed            Time // when a crawl first missed it since it spoke
 	left              Time // when its latest session ended
 
 	check
@@ -83,6 +93,7 @@ type member struct {
 // New returns a roster that carries on from the past.
 func New(config Config, past Past, now Time) *Roster {
 	r := &Roster{config: config, timing: timingOf(config.Probe, config.Timeout), members: map[netip.AddrPort]*member{}, now: now, wokeAt: now}
+	r.twins, r.kinds.counts = map[netip.AddrPort]*member{}, map[Kind]int{}
 	r.path = audit.NewPatientPath(3*r.timing.pongWait, config.Voice, now.UTC())
 	r.audit = audit.New(r.path, true, r.judge, now.UTC())
 	r.audit.Window, r.audit.Tries = r.timing.window, departureTries
@@ -96,17 +107,21 @@ func New(config Config, past Past, now Time) *Roster {
 	if len(past.Nodes) > 0 { // any of them may have been pinged at the last moment
 		r.wokeAt = max(now, past.Seen.Add(r.timing.pingRest))
 	}
+	var latest, lastButOne Time // whole crawls: a live node has spoken since the last but one
 	for _, round := range past.Rounds {
 		r.remember(round)
+		if round.Whole() {
+			latest, lastButOne = round.Started, latest
+		}
 	}
 	for _, known := range past.Nodes {
-		r.restore(known)
+		r.restore(known, lastButOne)
 	}
 	r.sweep(past.Swept)
 	return r
 }
 
-func (r *Roster) restore(k Known) {
+func (r *Roster) restore(k Known, spoke Time) {
 	if k.EndedBy == Excluded { // nothing is known of it since, so it is as a stranger
 		return
 	}
@@ -118,14 +133,15 @@ func (r *Roster) restore(k Known) {
 		return
 	}
 	m := r.add(k.Addr)
-	m.agent = unique.Make(k.Agent)
+	m.agent, m.role = unique.Make(k.Agent), k.Role
 	m.startAfter, m.start, m.liveSince = k.StartAfter, k.Start, k.LiveSince
 	m.lastUp, m.lastDown, m.left = k.EndAfter, k.End, k.End
 	if k.End != 0 {
 		r.schedule(m, r.wokeAt.Add(r.spread(r.backoff(m))))
 		return
 	}
-	m.up = true
+	m.up, m.spoke, m.told = true, max(k.Start, spoke), max(k.Start, spoke)
+	r.recount(m)
 	r.zoneOf(m.addr).live++
 	r.path.Vouch(m.addr, r.now.UTC())
 	r.schedule(m, r.wokeAt.Add(r.spread(r.config.Probe)))
@@ -157,6 +173,7 @@ func (r *Roster) forget(m *member) {
 	if m.place != unscheduled {
 		heap.Remove(&r.agenda, int(m.place))
 	}
+	r.unpair(m)
 	delete(r.members, m.addr)
 }
 
@@ -246,8 +263,9 @@ func (r *Roster) Live() []netip.AddrPort {
 
 // Status is a roster at one moment.
 type Status struct {
-	Live, Down int
-	Waiting    int // checks that wait for a socket, or for a rate limit
+	Live, Down int          // servents
+	Kinds      map[Kind]int // of the live ones; it is never changed
+	Waiting    int          // checks that wait for a socket, or for a rate limit
 	Crawling   bool
 	Blind      bool // most live nodes are in a gap
 	Behind     bool // their checks are a whole interval late
@@ -256,7 +274,7 @@ type Status struct {
 // Status returns the roster's state.
 func (r *Roster) Status() Status {
 	main := r.mainZone()
-	s := Status{Crawling: r.crawling, Blind: r.stopped.Start != 0 || main.inGap()}
+	s := Status{Kinds: r.kinds.show(), Crawling: r.crawling, Blind: r.stopped.Start != 0 || main.inGap()}
 	s.Behind = len(main.unpinged) > 0 && r.now.Sub(main.unpinged[0].due) > max(r.config.Probe, PingRest)
 	for i := range r.zones {
 		z := &r.zones[i]

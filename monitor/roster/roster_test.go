@@ -34,6 +34,7 @@ func newBench(nodes int, past Past) *bench {
 	b := &bench{now: epoch, outcomes: map[netip.AddrPort]node.Outcome{}, pings: map[netip.AddrPort][]Time{}}
 	b.Roster = New(Config{
 		Every: 10 * time.Minute, Probe: probe, Timeout: time.Minute, MaxNodes: 1000, Network: b, Voice: func(a netip.AddrPort) netip.AddrPort { return a },
+		Vendor: func(agent string) string { return agent },
 		Allows: func(ip netip.Addr) bool { return ip != addr(13).Addr() }, Record: func(c Change) { b.changes = append(b.changes, c) },
 	}, past, b.now)
 	for i := range nodes {
@@ -159,13 +160,13 @@ func TestOneFamilyMayBeOutOfReachWhileTheOtherIsWatched(t *testing.T) {
 }
 
 func TestARestartIsPlacedByTheServentOnlyIfOurClockAgrees(t *testing.T) {
-	for told, want := range map[time.Duration]time.Duration{40 * time.Second: 40 * time.Second, -time.Hour: time.Minute, time.Hour: time.Minute} {
+	for told, want := range map[time.Duration]time.Duration{40 * time.Second: 41 * time.Second, -time.Hour: time.Minute, time.Hour: time.Minute} {
 		b := newBench(0, Past{})
 		b.Sighted(b.now, Sighting{Addr: addr(0), Asked: b.now, LiveSince: 1})
 		b.run(time.Minute)
 		b.Sighted(b.now, Sighting{Addr: addr(0), Asked: b.now, LiveSince: node.UnixTimeOf(epoch.Add(told).UTC())})
 		downs, ups := only[Down](b.changes), only[Up](b.changes)
-		if len(downs) != 1 || downs[0].End != epoch.Add(want) || ups[1].Start != downs[0].End {
+		if len(downs) != 1 || downs[0].End != epoch.Add(want) || downs[0].EndAfter != epoch || ups[1].Start != downs[0].End {
 			t.Errorf("told %v: %+v", told, b.changes)
 		}
 	}

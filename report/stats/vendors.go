@@ -24,6 +24,12 @@ type VersionShare struct {
 	Share   float64 `json:"share"`
 }
 
+// Vendor returns the program that an agent names, without its version.
+func Vendor(agent string) string {
+	vendor, _ := splitAgent(agent)
+	return vendor
+}
+
 // splitAgent reads "LimeWire/4.18.8 (Pro)" and "BearShare Lite 5.2.5" alike: the
 // version is what follows a slash, or else the first later word that begins with a digit.
 func splitAgent(agent string) (vendor, version string) {
