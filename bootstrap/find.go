@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"syscall"
 	"time"
 
@@ -40,7 +41,7 @@ func (f Finder) Find(ctx context.Context, sources []Source) (seeds [][]netip.Add
 		}
 	}
 	failures = f.ask(ctx, lookups)
-	return seedsOf(sources), failures
+	return f.seeds(sources), failures
 }
 
 // FindAgain follows the names of sources that [Finder.Find] has had, and opens
@@ -52,13 +53,28 @@ func (f Finder) FindAgain(ctx context.Context, sources []Source, askCaches bool)
 		return !s.resolved || s.kind == plainNode && s.isName() || s.kind != plainNode && askCaches
 	})
 	failures = f.ask(ctx, lookups)
-	return seedsOf(sources), failures
+	return f.seeds(sources), failures
 }
 
-func seedsOf(sources []Source) (seeds [][]netip.AddrPort) {
+// seeds returns what the sources gave, and tells the policy which of that is hearsay.
+func (f Finder) seeds(sources []Source) (seeds [][]netip.AddrPort) {
+	hearsay := map[netip.AddrPort]bool{}
 	for _, source := range sources {
 		seeds = append(seeds, source.seeds...)
+		if source.isHearsay() {
+			for _, addr := range slices.Concat(source.seeds...) {
+				hearsay[netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())] = true
+			}
+		}
 	}
+	for _, source := range sources {
+		if !source.isHearsay() {
+			for _, addr := range slices.Concat(source.seeds...) {
+				delete(hearsay, addr)
+			}
+		}
+	}
+	f.Policy.SetHearsay(hearsay)
 	return seeds
 }
 

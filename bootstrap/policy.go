@@ -19,6 +19,9 @@ func (s Source) word() frontier.Word {
 	return frontier.Listed
 }
 
+// isHearsay reports whether a stranger chose the source's nodes.
+func (s Source) isHearsay() bool { return s.untrusted || s.kind != plainNode }
+
 // isName reports whether a stranger may decide where the source leads.
 func (s Source) isName() bool {
 	_, err := netip.ParseAddr(s.host)

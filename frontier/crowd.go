@@ -89,7 +89,8 @@ func (f *Frontier) newEntry(ip netip.Addr, role node.Role) entry {
 
 func (f *Frontier) crowdOf(id node.ID) *crowd { return f.crowds.of(f.index.Addr(id).Addr()) }
 
-// pick takes the speaker's mention of a rationed node. The user's picks have no bound.
+// pick takes the speaker's mention of a rationed node. The user's picks have no bound,
+// but a start that is hearsay is nobody's pick.
 func (f *Frontier) pick(speaker netip.Addr, id node.ID) {
 	if speaker.IsValid() {
 		c, voice := f.crowdOf(id), Voice(speaker)
@@ -97,6 +98,8 @@ func (f *Frontier) pick(speaker netip.Addr, id node.ID) {
 			return
 		}
 		c.picks[voice]++
+	} else if f.config.Policy.isHearsay(f.index.Addr(id)) {
+		return
 	}
 	f.entries[id].standing = picked
 	f.readmit(id)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gaissmai/bart"
 )
@@ -88,6 +89,7 @@ type Policy struct {
 	public      bool     // some public address is allowed
 	settled     bool     // an earlier run allowed something
 	outer       *Policy
+	hearsay     atomic.Pointer[map[netip.AddrPort]bool]
 }
 
 type rangeSet struct {

@@ -55,6 +55,7 @@ func (p *Policy) Denying(ranges []Range) *Policy {
 	narrower.Inherit(p.Rules())
 	narrower.Inherit(Rules{Deny: ranges})
 	narrower.Confine(p.outer)
+	narrower.hearsay.Store(p.hearsay.Load())
 	return narrower
 }
 

@@ -35,6 +35,15 @@ func (p *Policy) Open(ip netip.Addr, word Word) (opened Rules) {
 	return opened
 }
 
+// SetHearsay names the starts that only a stranger vouches for, in place of those named before.
+// The bounds on one [Voice] spare every start but these. It may be called while p is in use.
+func (p *Policy) SetHearsay(starts map[netip.AddrPort]bool) { p.hearsay.Store(&starts) }
+
+func (p *Policy) isHearsay(start netip.AddrPort) bool {
+	starts := p.hearsay.Load()
+	return starts != nil && (*starts)[start]
+}
+
 // reachesPublic reports whether r holds any public address.
 func (p *Policy) reachesPublic(r Range) bool {
 	if !r.Prefix.IsValid() {
