@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -78,6 +79,9 @@ type Config struct {
 	Store     Store  // optional; the crawl carries on from what it holds
 	Observers []Observer
 	Log       zerolog.Logger // by default, silent
+
+	// RestWarning, if several runs share it, has only the first of them warn that rests cannot be remembered.
+	RestWarning *sync.Once
 
 	// Probe checks the path when nodes fall silent, by connecting to one that lately
 	// answered and sending nothing. By default it is a plain TCP connect.

@@ -19,6 +19,7 @@ const (
 func (c *Config) newBook() *rest.Book {
 	config := c.rests
 	config.Network, config.Off, config.Log = c.Protocol.Network().Name, c.NoRest, c.Log
+	config.Warning = c.RestWarning
 	return rest.New(config)
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -125,5 +126,14 @@ func TestCrawlGoesOnWithoutItsState(t *testing.T) {
 	crawlFrom(t, config).expect(t, "crawled", 60)
 	if n := strings.Count(log.String(), "XDG_STATE_HOME"); n != 1 {
 		t.Errorf("got %d warnings: %s", n, &log)
+	}
+
+	log.Reset()
+	config.RestWarning = new(sync.Once)
+	for range 2 {
+		_, _ = crawl.Run(t.Context(), config) // the servents refuse it by now
+	}
+	if n := strings.Count(log.String(), "XDG_STATE_HOME"); n != 1 {
+		t.Errorf("runs that share a warning gave %d: %s", n, &log)
 	}
 }

@@ -73,6 +73,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	sockets = max(sockets-maxClients, sockets/2)
 	config.Crawl.Sockets = max(sockets/2, 1)
+	config.Crawl.RestWarning = new(sync.Once)
 	l, err := loop.New(max(sockets/2, 1))
 	if err != nil {
 		return err

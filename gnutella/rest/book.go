@@ -6,7 +6,9 @@
 package rest
 
 import (
+	"cmp"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -19,6 +21,7 @@ type Config struct {
 	Network string
 	Off     bool // no node rests, and nothing is remembered
 	Log     zerolog.Logger
+	Warning *sync.Once // books that share one warn only once between them; optional
 
 	// These are for a rehearsal against the simulator.
 	Loopback bool             // its nodes rest too
@@ -38,6 +41,7 @@ func New(config Config) *Book {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
+	config.Warning = cmp.Or(config.Warning, new(sync.Once))
 	config.Off = config.Off || after(config.Network, "", crawl) == 0
 	return &Book{config: config, limited: map[netip.AddrPort]time.Duration{}}
 }
@@ -125,9 +129,12 @@ func (b *Book) update(addr netip.AddrPort, change func(*ends, time.Time)) {
 }
 
 func (b *Book) check(err error) {
-	if err != nil {
-		b.config.Off = true
+	if err == nil {
+		return
+	}
+	b.config.Off = true
+	b.config.Warning.Do(func() {
 		b.config.Log.Warn().Msgf("cannot remember which nodes were visited (%v), so a crawl soon after another may earn a ban; "+
 			"set XDG_STATE_HOME to a folder that you can write", err)
-	}
+	})
 }
