@@ -35,6 +35,7 @@ func (c Crawl) WriteText(w io.Writer) error {
 
 // Page returns the same report, led by the overlay and its discovery.
 func (c Crawl) Page(overlay Overlay, visits iter.Seq[Visit]) *page.Page {
+	overlay.hub = c.hub()
 	p := &page.Page{Title: cmp.Or(c.Network, "Gnutella") + " crawl", Failure: c.Failure, Figures: c.figures(), Notes: c.Notes}
 	p.Subtitle = strings.Join(append(c.Origin, fmt.Sprintf("Took %v.", c.Elapsed.Round(100*time.Millisecond))), " ")
 	if c.Simulated {

@@ -20,6 +20,25 @@ type Overlay struct {
 	Vertex    func(rank uint32) uint32
 	Rank      func(vertex uint32) uint32
 	Anonymous bool // no address is to be shown
+
+	hub string // the network's word for the role [node.Ultrapeer]
+}
+
+// attributes returns the table's, with each role in the network's own word.
+func (o Overlay) attributes(t rows.Table) []graph.Attribute {
+	attributes := t.Attributes()
+	for i, a := range attributes {
+		if a.Name != "role" {
+			continue
+		}
+		attributes[i].Text = func(v uint32) string {
+			if role := a.Text(v); role != node.Ultrapeer.String() {
+				return role
+			}
+			return o.hub
+		}
+	}
+	return attributes
 }
 
 func (o Overlay) sections(member string) (sections []page.Section) {
@@ -47,7 +66,7 @@ func (o Overlay) overlaySection(sample []uint32, member string) page.Section {
 	g := o.Graph
 	var attributes []graph.Attribute
 	if !o.Anonymous {
-		attributes = o.Servents.Without(rows.Headers).Attributes()
+		attributes = o.attributes(o.Servents.Without(rows.Headers))
 	}
 	network := page.Network{Total: g.Len()}
 	for status := range node.StatusUntried + 1 {
@@ -96,7 +115,7 @@ func (o Overlay) overlaySection(sample []uint32, member string) page.Section {
 
 // nodeSection has a row for each address, where the overlay has a dot for each servent.
 func (o Overlay) nodeSection(drawn []uint32) page.Section {
-	g, attributes := o.Graph, o.Nodes.Without(rows.Headers|rows.Twins).Attributes()
+	g, attributes := o.Graph, o.attributes(o.Nodes.Without(rows.Headers|rows.Twins))
 	if o.Nodes.Has&rows.Twins != 0 {
 		attributes = append(attributes, o.Nodes.Attribute("same_as"))
 	}
