@@ -143,7 +143,7 @@ func (c *demoCommand) crawl(ctx context.Context, e *command.Env) error {
 	if c.DB == "" && c.HTML == "" {
 		e.Log.Info().Msg("to keep it and see it in a browser: netcrawl demo --db demo.db --html demo.html")
 	}
-	e.Log.Info().Msg("that network was simulated; to crawl a real one: netcrawl crawl --time 15m HOST:PORT")
+	e.Log.Info().Msg("that network was simulated; to crawl a real one: " + c.realCrawl())
 	return nil
 }
 
@@ -159,6 +159,14 @@ func (c *demoCommand) show(ctx context.Context, e *command.Env, config crawl.Con
 	return record, cmp.Or(record.WriteBrief(e.Stdout), err)
 }
 
+// realCrawl returns the command that crawls the network that the demo imitates.
+func (c *demoCommand) realCrawl() string {
+	if c.Network == crawl.Gnutella2 {
+		return "netcrawl crawl --time 15m --network gnutella2 public"
+	}
+	return "netcrawl crawl --time 15m public"
+}
+
 func (c *demoCommand) nextSteps() *text.Table {
 	steps := text.NewTable("That network was simulated. Try next:", "")
 	if c.HTML == "" {
@@ -171,6 +179,6 @@ func (c *demoCommand) nextSteps() *text.Table {
 	} else {
 		steps.Row("  netcrawl report "+c.DB+" | less", "every node, and all the statistics")
 	}
-	steps.Row("  netcrawl crawl --time 15m HOST:PORT", "a real network")
+	steps.Row("  "+c.realCrawl(), "a real network")
 	return steps
 }
