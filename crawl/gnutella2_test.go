@@ -50,3 +50,15 @@ func TestACrawlOfTheWrongNetworkNamesTheRightOne(t *testing.T) {
 		}
 	}
 }
+
+func TestGnutella2SaysWhenUDPSeemsBlocked(t *testing.T) {
+	t.Parallel()
+	for loss, blocked := range map[float64]bool{0: false, 1: true} {
+		network := simulate(t, sim.Config{Gnutella2: true, Nodes: 20, UDPLoss: loss})
+		config := testConfig(crawl.Reactor{})
+		config.Network, config.Timeout = crawl.Gnutella2, 3*time.Second
+		if notes := crawlFrom(t, config, network.Bootstrap()).Summary.Notes; hasNote(notes, "UDP is not blocked") != blocked {
+			t.Errorf("with a loss of %v, got the notes %q", loss, notes)
+		}
+	}
+}

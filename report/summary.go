@@ -38,6 +38,9 @@ func (c *Crawl) Outcome(id node.ID) node.Outcome { return c.row(id).outcome }
 // ListedAs returns the role that other nodes gave the node.
 func (c *Crawl) ListedAs(id node.ID) node.Role { return c.row(id).heardRole }
 
+// Transport returns the way by which the node answered.
+func (c *Crawl) Transport(id node.ID) node.Transport { return c.row(id).transport }
+
 // Role returns the role that the node gave itself, or else that which others gave it.
 func (c *Crawl) Role(id node.ID) node.Role { return c.row(id).role() }
 

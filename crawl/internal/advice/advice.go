@@ -91,8 +91,11 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	}
 	if f.settings().Gnutella() {
 		run.Notes = append(run.Notes, f.serventNotes()...)
-	} else if n := counts[node.RateLimited]; n > 0 {
+	} else if n := counts[node.RateLimited]; n > 0 && !f.settings().Simulated {
 		note("%s refused to be crawled so often. %s.", text.Plural(n, "node"), f.wait())
+	}
+	if f.settings().Gnutella2() {
+		run.Notes = append(run.Notes, f.datagramNotes()...)
 	}
 	for i, note := range run.Notes {
 		run.Notes[i] = f.Record.Reword(note)

@@ -65,6 +65,22 @@ func (f *Facts) serventNotes() (notes []string) {
 	return notes
 }
 
+// datagramNotes tells if many of a Gnutella2 crawl's nodes gave no links. A few do that on any path.
+func (f *Facts) datagramNotes() []string {
+	const usualShare = 0.2
+	crawled, byTCP := f.Record.Counts()[node.Crawled], 0
+	for id := range node.ID(f.Record.Index().Len()) {
+		if f.Record.Outcome(id) == node.Crawled && f.Record.Transport(id) == node.TCP {
+			byTCP++
+		}
+	}
+	if text.Ratio(byTCP, crawled) <= usualShare {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s of %s answered only by TCP, which gives no links, so nodes may be missing. Check that UDP is not blocked.",
+		text.Count(byTCP), text.Plural(crawled, "crawled node"))}
+}
+
 // anyListed reports whether some node was given as another's peer or leaf.
 func (f *Facts) anyListed() bool {
 	for id := range node.ID(f.Record.Index().Len()) {
