@@ -58,7 +58,7 @@ type Config struct {
 	KeepHeaders bool           // keep every header of each handshake reply
 	UDP         bool           // ask by datagram first
 	SkipLeaves  bool           // list leaves without dialling them
-	SkipPings   bool           // do not ping a node whose files cannot be listed, for their count; not in a cluster
+	SkipPings   bool           // do not ping a node for its file count or its other address; not in a cluster
 	NoRest      bool           // do not wait for the nodes that this user visited lately, nor remember these visits
 	Source      []netip.Addr   // local addresses to send from, at most one of each family
 	Agent       string         // what the crawler calls itself; by default, netcrawl and its version

@@ -161,3 +161,13 @@ func TestSecondShareOfAServentIsDropped(t *testing.T) {
 		t.Errorf("got %+v and %s", got.Nodes, got.Summary.Files)
 	}
 }
+
+func TestPairsWithoutAPongAreJoinedAtTheEndAndStored(t *testing.T) {
+	network := simulate(t, sim.Config{Nodes: 100, DualStack: 10})
+	config, path := testConfig(crawl.Reactor{}), filepath.Join(t.TempDir(), "crawl.db")
+	config.SkipPings = true
+	truth := dualStackTruth(t, network, config.Report)
+	got := runStored(t.Context(), t, path, false, config, network.Bootstrap())
+	expectServents(t, got, truth, network)
+	expectSameReports(t, got, path, config.Report)
+}

@@ -3,6 +3,7 @@ package gnutella
 import (
 	"bytes"
 	"encoding/hex"
+	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"testing"
@@ -34,6 +35,7 @@ func TestCapturedDualStackRepliesAreOneServent(t *testing.T) {
 		}
 		servents.Match(number(r.Addr)[0], r, number(r.Peers...), number(r.Leaves...))
 	}
+	servents.Settle()
 	if ids := number(addrs(dualFour, dualSix)...); servents.Main(ids[1]) != ids[0] {
 		t.Error("the two addresses are not twins")
 	}
@@ -81,5 +83,61 @@ func TestCapturedAnswerWithMinutesGivesAgentAndNeighbours(t *testing.T) {
 	agents, _ := new(inflater).inflate(datagram[counts+entries*entry:])
 	if n := 1 + bytes.Count(agents, []byte(";")) - bytes.Count(agents, []byte(`\;`)); n != 8 {
 		t.Errorf("%d agents in %q", n, agents)
+	}
+}
+
+// identified returns a full visit to ::25 that has had the captured reply and pong.
+func identified(t *testing.T, p *Protocol) *visit {
+	t.Helper()
+	v := p.begin(netip.MustParseAddrPort("[2001:db8:b::25]:6346"))
+	v.take(capture(t, "same-second-l5-over-v6.bin"))
+	pong := slices.Clone(capture(t, "same-second-pong-l5-over-v6.bin"))
+	copy(pong, v.request()[:len(messageID{})])
+	if !v.take(pong) || v.step != browse {
+		t.Fatalf("at step %d after the pong", v.step)
+	}
+	return v
+}
+
+func TestCapturedLookAlikesStayTwoServentsWithTheirOwnFiles(t *testing.T) {
+	all := addrs("198.51.100.24:6346", "[2001:db8:b::24]:6346", "198.51.100.25:6346", "[2001:db8:b::25]:6346")
+	results := []*node.Result{3: identified(t, newProtocol(true)).Result()}
+	for i, name := range []string{"l4-over-v4", "l4-over-v6", "l5-over-v4"} { // ::24 gives no pong
+		results[i] = greeted(all[i].String(), capture(t, "same-second-"+name+".bin")).Result()
+	}
+	for seed := range uint64(100) {
+		index := node.NewIndex()
+		for _, addr := range all {
+			index.Add(addr)
+		}
+		s := NewServents(index)
+		var files [2]int
+		for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(all)) {
+			s.Match(node.ID(i), results[i], []node.ID{4, 5}, nil)
+			if s.ClaimFiles(node.ID(i)) {
+				list := capture(t, "same-second-browse-"+[]string{"l4-over-v4", "l5-over-v6"}[i/2]+".bin")
+				files[i/2] += len(browsed(bytes.NewReader(list)).Result().Share.Files)
+			}
+		}
+		if s.Settle(); s.Len() != 2 || s.Main(1) != 0 || s.Main(3) != 2 || files != [2]int{4, 26} {
+			t.Fatalf("seed %d: %d servents, with %v files", seed, s.Len(), files)
+		}
+	}
+}
+
+func TestOnePingGivesTheOtherAddressAndTheFileCount(t *testing.T) {
+	p := newProtocol(true)
+	first := identified(t, p)
+	if got := first.Result().Remarks.Get().PongAddr.String(); got != "198.51.100.25:6346" {
+		t.Errorf("the pong names %s", got)
+	}
+	for _, v := range []*visit{p.Visit(first.result.Addr, first.exchange().Checkpoint).(*visit), first} {
+		v.read(bytes.NewReader(capture(t, "gtkg-browse-403-disabled.bin")))
+		if share := v.Result().Share; v.step != done || share.PongCount != 26 {
+			t.Errorf("at step %d with %+v", v.step, share)
+		}
+	}
+	if v := greeted("198.51.100.24:6346", capture(t, "same-second-l4-over-v4.bin")); v.step != done {
+		t.Error("an IPv4 node is pinged")
 	}
 }

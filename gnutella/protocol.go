@@ -59,6 +59,7 @@ func (p *Protocol) Visit(addr netip.AddrPort, from node.Checkpoint) node.Visit {
 //
 //	greet
 //	browse,protocol_error,busy
+//	browse,crawled,,19 (with the file count of a pong)
 //	ping,crawled,,refused,disabled,403
 const (
 	atGreet         node.Checkpoint = "greet"
@@ -95,6 +96,10 @@ func (v *visit) resume(from node.Checkpoint) {
 	switch rest := words[checkpointWords:]; {
 	case words[0] == "browse":
 		v.result.Outcome, v.step = outcome, browse
+		if len(rest) == 1 {
+			count, err := strconv.ParseUint(rest[0], 10, 32)
+			v.pongCount, v.ponged = uint32(count), err == nil
+		}
 	case words[0] == "ping" && len(rest) == 3:
 		shared, sharedErr := node.ParseShareOutcome(rest[0], rest[1])
 		code, codeErr := strconv.ParseUint(rest[2], 10, 16)

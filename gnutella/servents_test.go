@@ -3,6 +3,7 @@ package gnutella
 import (
 	"math/rand/v2"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"github.com/netcrawl/netcrawl/node"
@@ -29,6 +30,7 @@ type claim struct {
 
 func (r claim) from(s *Servents, id node.ID) {
 	s.Match(id, &node.Result{Agent: r.agent, LiveSince: r.since}, r.peers, r.leaves)
+	s.ClaimFiles(id)
 }
 
 func TestOnlyAWholeAndEqualReplyMakesTwins(t *testing.T) {
@@ -52,6 +54,7 @@ func TestOnlyAWholeAndEqualReplyMakesTwins(t *testing.T) {
 			s, second := mixedServents(8), 1-first
 			c.first.from(s, first)
 			c.second.from(s, second)
+			s.Settle()
 			if twins := s.Main(1) == 0; twins != c.twins || s.ClaimFiles(second) == twins || !s.ClaimFiles(first) {
 				t.Errorf("%s, with %d first: twins is %v", name, first, twins)
 			}
@@ -59,23 +62,36 @@ func TestOnlyAWholeAndEqualReplyMakesTwins(t *testing.T) {
 	}
 }
 
-func TestTwinsAreOneToOneAndOfTwoFamilies(t *testing.T) {
-	const n = 40
-	for seed := range uint64(50) {
+// Servent k has the IDs 2k and 2k+1, and all give one reply. Some pongs are lost.
+func TestLookAlikesAreNeverMixedUpOrLeftOut(t *testing.T) {
+	const n = 6
+	for seed := range uint64(500) {
 		s, dice := mixedServents(n), rand.New(rand.NewPCG(seed, 0))
-		for range 2 * n { // so that some answer twice, and differently
-			claim{"a", node.UnixTime(1 + dice.IntN(3)), []node.ID{0}, nil}.from(s, node.ID(dice.IntN(n)))
-		}
-		mains := map[node.ID]bool{}
-		for id := range node.ID(n) {
-			mains[s.Main(id)] = true
-			twin, paired := s.Twin(id)
-			if back, _ := s.Twin(twin); paired && (back != id || id%2 == twin%2 || s.Main(id)%2 != 0 || s.ClaimFiles(id) == s.ClaimFiles(twin)) {
-				t.Fatalf("seed %d: %d has the twin %d, which has %d", seed, id, twin, back)
+		var browses [n / 2]int
+		lost := 0
+		for _, i := range dice.Perm(n) {
+			id, r := node.ID(i), &node.Result{Agent: "a", LiveSince: 1}
+			if i%2 == 1 && dice.IntN(2) == 0 {
+				r.Remarks = r.Remarks.WithPongAddr(s.index.Addr(id - 1))
+			} else if i%2 == 1 {
+				lost++
+			}
+			s.Match(id, r, []node.ID{0}, nil)
+			if s.ClaimFiles(id) {
+				browses[i/2]++
 			}
 		}
-		if len(mains) != s.Len() || s.Len() == n {
-			t.Errorf("seed %d: %d servents are counted as %d", seed, len(mains), s.Len())
+		if s.Len() != n/2+lost {
+			t.Fatalf("seed %d: %d servents before the end, with %d pongs lost", seed, s.Len(), lost)
+		}
+		s.Settle()
+		for six, four := range s.Twins() {
+			if six != four+1 || s.Main(six) != four {
+				t.Fatalf("seed %d: %d is joined to %d", seed, six, four)
+			}
+		}
+		if (s.Len() == n/2) != (lost <= 1) || slices.Min(browses[:]) == 0 || lost <= 1 && slices.Max(browses[:]) > 1 {
+			t.Fatalf("seed %d: %d servents, with %d pongs lost, were browsed %v times", seed, s.Len(), lost, browses)
 		}
 	}
 }

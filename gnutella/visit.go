@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"time"
@@ -13,15 +14,16 @@ import (
 
 // step is the exchange that a visit is at. Any but greet may be skipped, and that too after an answer.
 //
-//	ask ──> greet ──> listen ──> browse ──> ping ──> done
+//	ask ──> greet ──> listen ──> identify ──> browse ──> ping ──> done
 type step uint8
 
 const (
-	ask    step = iota // the crawler's question, in one datagram
-	greet              // the handshake
-	listen             // for pongs, on the connection of a node that took us for a servent
-	browse             // for the list of files
-	ping               // for their number, where the list cannot be had whole
+	ask      step = iota // the crawler's question, in one datagram
+	greet                // the handshake
+	listen               // for pongs, on the connection of a node that took us for a servent
+	identify             // a ping, whose pong gives an IPv6 node's IPv4 address
+	browse               // for the list of files
+	ping                 // for their number, where the list cannot be had whole
 	done
 )
 
@@ -37,6 +39,10 @@ type visit struct {
 	id       messageID
 	step     step
 	deflate  bool // the messages after the reply are compressed
+
+	// A node answers one ping a minute, so the count in its pong is kept for after the browse.
+	pinged, ponged bool
+	pongCount      uint32
 }
 
 // Next implements node.Visit. A step leaves some time for those that may follow it.
@@ -49,9 +55,14 @@ func (v *visit) Next(left time.Duration) (e node.Exchange, more bool) {
 	case listen:
 		e = node.Exchange{Route: node.SameTCP, Request: listenRequest(v.id), Patience: min(datagramWait, left/2)}
 		e.Streamed, e.Farewell = true, farewell()
+	case identify: // with no checkpoint, so that the crawl has the pong before it decides on the browse
+		e = node.Exchange{Route: node.Datagram, Request: Check{v.id}.Append(nil), Patience: min(datagramWait, left/4)}
 	case browse:
 		e = node.Exchange{Request: browseRequest(v.protocol.agent, v.result.Addr), Patience: left - min(datagramWait, left/10)}
 		e.Streamed, e.Checkpoint = true, browseCheckpoint(v.result.Outcome)
+		if v.ponged {
+			e.Checkpoint += node.Checkpoint(fmt.Sprint(",", v.pongCount))
+		}
 	case ping:
 		e = node.Exchange{Route: node.Datagram, Request: Check{v.id}.Append(nil), Patience: min(datagramWait, left)}
 		e.Checkpoint = v.pingCheckpoint()
@@ -76,7 +87,7 @@ func (v *visit) Receive(p []byte) (reply []byte, ended bool) {
 	case listen, browse:
 		return nil, v.gather(p)
 	}
-	return nil, v.step == ping && v.receivePong(p)
+	return nil, (v.step == identify || v.step == ping) && v.receivePong(p)
 }
 
 func (v *visit) receiveReply(p []byte) (ended bool) {
@@ -116,7 +127,7 @@ func (v *visit) greeted(r reply, rest ...[]byte) {
 		v.step = listen
 	} else {
 		v.replacePending()
-		v.browseOrEnd()
+		v.identifyOrBrowse()
 	}
 	if v.step != done {
 		v.result = *v.result.Clone()
@@ -160,6 +171,8 @@ func (v *visit) Fail(err error, connected bool) {
 		v.step = done
 	case listen:
 		v.endListen(err)
+	case identify:
+		v.browseOrEnd()
 	case browse:
 		v.result.Share = &node.Share{Outcome: browseFailure(outcome)}
 		v.pingOrEnd(false)
@@ -178,6 +191,17 @@ func (v *visit) endListen(err error) {
 	v.browseOrEnd()
 }
 
+// identifyOrBrowse pings a node that may have a twin. The pong from either address
+// of a pair would do, and asking at the IPv6 one costs an IPv4 network nothing.
+func (v *visit) identifyOrBrowse() {
+	r := &v.result
+	if r.Addr.Addr().Is4() || r.LiveSince == 0 || len(r.Peers)+len(r.Leaves) == 0 || v.protocol.settings.SkipPings {
+		v.browseOrEnd()
+		return
+	}
+	v.step, v.id, v.pinged = identify, newMessageID(), true
+}
+
 func (v *visit) browseOrEnd() {
 	v.step = done
 	if v.protocol.settings.Full && mayBrowse(&v.result) {
@@ -188,7 +212,11 @@ func (v *visit) browseOrEnd() {
 func (v *visit) pingOrEnd(mayBeCut bool) {
 	v.pending = nil
 	v.step = done
-	if !v.protocol.settings.SkipPings && (mayBeCut || v.result.Share.Outcome != node.ListWhole) {
+	switch {
+	case !mayBeCut && v.result.Share.Outcome == node.ListWhole:
+	case v.ponged:
+		v.checkShare()
+	case !v.pinged && !v.protocol.settings.SkipPings:
 		v.step, v.id = ping, newMessageID()
 	}
 }
@@ -198,15 +226,26 @@ func (v *visit) receivePong(datagram []byte) bool {
 	if !ok {
 		return false
 	}
+	v.pongCount, v.ponged = p.files, true
+	if v.step == identify {
+		v.result.Remarks = v.result.Remarks.WithPongAddr(p.addr)
+		v.browseOrEnd()
+	} else {
+		v.checkShare()
+		v.step = done
+	}
+	return true
+}
+
+// checkShare holds the list of files against the pong's count.
+func (v *visit) checkShare() {
 	share := v.result.Share
-	if share.Outcome == node.ListWhole && int64(p.files) > int64(len(share.Files)) {
+	if share.Outcome == node.ListWhole && int64(v.pongCount) > int64(len(share.Files)) {
 		share.Outcome = node.ListCut
 	}
 	if share.Outcome != node.ListWhole {
-		share.PongCount, share.HasPongCount = p.files, true
+		share.PongCount, share.HasPongCount = v.pongCount, true
 	}
-	v.step = done
-	return true
 }
 
 func (v *visit) borrow() *scratch {

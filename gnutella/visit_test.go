@@ -20,17 +20,18 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
-// visitAt returns a full visit that has come to a step through all those from greet on.
+// visitAt returns a full visit to an IPv4 node that has come to a step through all those from greet on.
 func visitAt(t *testing.T, at step) *visit {
 	t.Helper()
 	v := newProtocol(true).begin(netip.MustParseAddrPort(self))
+	steps := []step{greet, listen, browse, ping, done}
 	for i, advance := range []func(){
 		func() { v.take([]byte(okLine + "User-Agent: first\r\n\r\n")) },
 		func() { v.read(strings.NewReader("")) },
 		func() { v.read(strings.NewReader("HTTP/1.1 403 No\r\nServer: second\r\n\r\n")) },
 		func() { answerPing(v, 3) },
-	}[:at-greet] {
-		if advance(); v.step != greet+step(i+1) {
+	}[:slices.Index(steps, at)] {
+		if advance(); v.step != steps[i+1] {
 			t.Fatalf("step %d led to %d", i, v.step)
 		}
 	}

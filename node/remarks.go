@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
+	"net/netip"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -39,6 +40,9 @@ func (t UnixTime) String() string {
 type Remarks struct {
 	Detail  string  // the text of a refusal, or the start of a reply that is not Gnutella
 	Headers Headers // of the handshake reply, if the crawl keeps them
+
+	// PongAddr is the address that an IPv6 node gave as its own: its IPv4 one, if it has one.
+	PongAddr netip.AddrPort
 }
 
 // NewRemarks returns nil if there is nothing to keep.
@@ -46,7 +50,17 @@ func NewRemarks(detail string, headers Headers) *Remarks {
 	if detail == "" && headers == "" {
 		return nil
 	}
-	return &Remarks{detail, headers}
+	return &Remarks{Detail: detail, Headers: headers}
+}
+
+// WithPongAddr returns a copy that has the address, or r itself if that is invalid.
+func (r *Remarks) WithPongAddr(addr netip.AddrPort) *Remarks {
+	if !addr.IsValid() {
+		return r
+	}
+	remarks := r.Get()
+	remarks.PongAddr = addr
+	return &remarks
 }
 
 // Get returns the remarks, which are empty if r is nil.

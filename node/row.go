@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"net/netip"
 	"time"
 )
 
@@ -25,11 +26,13 @@ type Row struct {
 	Detail     string     `json:"detail,omitempty"`
 	Headers    string     `json:"headers,omitempty"` // a JSON object
 	Checkpoint Checkpoint `json:"checkpoint,omitempty"`
+	PongAddr   string     `json:"pong_addr,omitempty"`
 }
 
 // Row encodes r.
 func (r *Result) Row() Row {
 	remarks := r.Remarks.Get()
+	pongAddr, _ := remarks.PongAddr.MarshalText() // it cannot fail
 	return Row{
 		Status:     r.Outcome.Status().String(),
 		Reason:     r.Outcome.Reason(),
@@ -43,6 +46,7 @@ func (r *Result) Row() Row {
 		Detail:     remarks.Detail,
 		Headers:    remarks.Headers.Object(),
 		Checkpoint: r.Checkpoint,
+		PongAddr:   string(pongAddr),
 	}
 }
 
@@ -52,6 +56,8 @@ func (row *Row) Result() (Result, error) {
 	role, roleErr := ParseRole(row.Role)
 	transport, transportErr := parseTransport(row.Transport)
 	headers, headersErr := parseHeaders(row.Headers)
+	var pongAddr netip.AddrPort
+	pongErr := pongAddr.UnmarshalText([]byte(row.PongAddr))
 	return Result{
 		Outcome:    outcome,
 		Code:       row.Code,
@@ -61,9 +67,9 @@ func (row *Row) Result() (Result, error) {
 		Worker:     row.Worker,
 		Elapsed:    time.Duration(min(max(row.Took, 0), longestTook)) * time.Microsecond,
 		LiveSince:  row.LiveSince,
-		Remarks:    NewRemarks(row.Detail, headers),
+		Remarks:    NewRemarks(row.Detail, headers).WithPongAddr(pongAddr),
 		Checkpoint: row.Checkpoint,
-	}, errors.Join(outcomeErr, roleErr, transportErr, headersErr)
+	}, errors.Join(outcomeErr, roleErr, transportErr, headersErr, pongErr)
 }
 
 func parseHeaders(object string) (Headers, error) {

@@ -100,6 +100,9 @@ func (s *Store) End(record *report.Crawl) error {
 	notes, _ := json.Marshal(append([]string{}, run.Notes...))
 	return s.file.Fill(func(b *sqlitefile.Batch) {
 		s.journal.saveOutages(b, run.Outages[s.journal.earlierOutages:])
+		for six, four := range record.Servents().Twins() { // some are joined only now
+			b.Exec(`INSERT OR IGNORE INTO twins VALUES (?, ?)`, int64(six), int64(four))
+		}
 		b.Exec(`UPDATE runs SET seconds = ?, ended = ?, held_by = ?, peak_sockets = ?, socket_use = ?, notes = ?, failure = ? WHERE id = ?`,
 			(run.Elapsed - s.journal.earlier).Seconds(), string(run.Ending), string(run.Limit), run.PeakSockets, run.SocketUse, string(notes), run.Failure, s.journal.id)
 	})

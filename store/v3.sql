@@ -15,3 +15,6 @@ ALTER TABLE visits DROP COLUMN refusal;
 
 -- What second tries showed of the run's failures: a JSON object.
 ALTER TABLE runs ADD COLUMN audit TEXT NOT NULL DEFAULT '{}';
+
+-- The address that an IPv6 node's pong gave as its own, or ''.
+ALTER TABLE visits ADD COLUMN pong_addr TEXT NOT NULL DEFAULT '';

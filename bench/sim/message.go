@@ -67,6 +67,9 @@ func (w *world) appendPong(b []byte, ping guid, i id, hops byte) []byte {
 	} else {
 		b = append(b, "\xc3\x03LOC\x43en\x00"...)
 	}
+	if w.sixPorts[i] != 0 {
+		b = append(append(b, "\x016\x50"...), w.sixAddr(i).Addr().AsSlice()...)
+	}
 	if ultrapeer {
 		b = append(b, "\x02UP\x43\x02\x25\x1d"...)
 	}
