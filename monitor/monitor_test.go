@@ -129,6 +129,17 @@ func TestLostDatagramsEndNoSessionInEitherFamily(t *testing.T) {
 // servent answers handshakes on a port of its own, unless it is given no headers.
 func servent(t *testing.T, headers func() string) (netip.AddrPort, io.Closer) {
 	t.Helper()
+	return answerer(t, func() string {
+		if headers := headers(); headers != "" {
+			return "GNUTELLA/0.6 200 OK\r\nUser-Agent: test\r\n" + headers + "\r\n\r\n"
+		}
+		return ""
+	})
+}
+
+// answerer sends its reply to whatever it is asked, and hangs up.
+func answerer(t *testing.T, reply func() string) (netip.AddrPort, io.Closer) {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
@@ -140,8 +151,8 @@ func servent(t *testing.T, headers func() string) (netip.AddrPort, io.Closer) {
 			}
 			go func() {
 				defer conn.Close()
-				if _, err := bufio.NewReader(conn).ReadString('\n'); err == nil && headers() != "" {
-					fmt.Fprintf(conn, "GNUTELLA/0.6 200 OK\r\nUser-Agent: test\r\n%s\r\n\r\n", headers())
+				if _, err := bufio.NewReader(conn).ReadString('\n'); err == nil {
+					fmt.Fprint(conn, reply())
 				}
 			}()
 		}

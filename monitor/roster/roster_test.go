@@ -220,3 +220,34 @@ func TestANodeThatIsAllowedAgainIsNotTakenToHaveBeenDown(t *testing.T) {
 		t.Errorf("%+v", ups)
 	}
 }
+
+func TestOnlyTwoMissesWithNoValidAnswerBetweenEndASession(t *testing.T) {
+	b := newBench(3, Past{})
+	for round := range 2 {
+		b.run(10 * time.Minute)
+		b.Missed(b.now, Miss{addr(1), b.now})
+		b.Missed(b.now, Miss{addr(2), b.now})
+		if round == 0 {
+			b.Sighted(b.now+1, Sighting{Addr: addr(2), Asked: b.now + 1})
+		}
+	}
+	b.run(time.Hour)
+	downs := only[Down](b.changes)
+	if len(downs) != 1 || downs[0].Addr != addr(1) || downs[0].EndAfter != epoch || downs[0].End != epoch.Add(10*time.Minute) || b.Status().Live != 2 {
+		t.Errorf("%+v", b.changes)
+	}
+}
+
+func TestTwinsThatAreMatchedLateOrOnlyOnceCountOnce(t *testing.T) {
+	b, six := newBench(1, Past{}), netip.MustParseAddrPort("[2001:db8::1]:6346")
+	for i, sameAs := range []netip.AddrPort{{}, addr(0), {}} {
+		b.run(time.Minute)
+		b.Sighted(b.now, Sighting{Addr: six, Asked: b.now, SameAs: sameAs})
+		if s := b.Status(); i > 0 && (s.Live != 1 || s.Kinds[Kind{}] != 1) {
+			t.Errorf("after crawl %d: %+v", i, s)
+		}
+	}
+	if downs := only[Down](b.changes); len(downs) != 1 || downs[0].EndedBy != Excluded || downs[0].End != downs[0].Start {
+		t.Errorf("%+v", downs)
+	}
+}

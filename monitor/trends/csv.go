@@ -47,7 +47,7 @@ func (l *csvLayout) timeline(s *summary) {
 	for _, a := range s.Agents {
 		record = append(record, text.Cell("agent "+string(a.Agent)))
 	}
-	_ = l.out.Write(record)
+	_ = l.out.Write(append(record, "present"))
 	cell := func(n *int) string {
 		if n == nil {
 			return ""
@@ -59,6 +59,6 @@ func (l *csvLayout) timeline(s *summary) {
 		for _, a := range s.Agents {
 			record = append(record, cell(a.Counts[i]))
 		}
-		_ = l.out.Write(record)
+		_ = l.out.Write(append(record, cell(m.Present)))
 	}
 }

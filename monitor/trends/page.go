@@ -33,13 +33,14 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 			clock(s.Started), clock(s.Ended), duration(s.Seconds), s.Settings.Every, s.Settings.Probe),
 		Figures: []page.Figure{
 			{Label: "Nodes up", Value: text.Count(s.Up), Detail: "of " + text.Count(s.Nodes) + " that ever answered"},
+			s.presence.figure(),
 			{Label: "Median session", Value: estimate(s.Median), Detail: "of those over " + duration(s.Floor) + prefixed("; ", s.confidence())},
 			{Label: "Sessions", Value: text.Count(s.Sessions), Detail: text.Count(s.SessionsMeasured) + " with a known start; " + text.Count(s.SessionsEnded) + " of those ended"},
 			{Label: "Arrivals", Value: text.Count(s.Arrivals), Detail: text.Plural(s.Departures, "departure")},
 			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
 		},
 		Notes:     s.Notes,
-		Sections:  slices.Concat(timeSections(s), []page.Section{survivalSection(s)}, s.Overlay.sections(), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
+		Sections:  slices.Concat(timeSections(s), s.presence.sections(), []page.Section{survivalSection(s)}, s.Overlay.sections(), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
 		TextWidth: textWidth,
 	}
 }
@@ -71,7 +72,7 @@ func population(n *int) string {
 
 // populationTable joins the timeline's steps until they fit a screen.
 func populationTable(s *summary) page.Table {
-	table := page.Table{Headings: []string{"until", ">nodes up", ">arrivals", ">departures", ">watched"}}
+	table := page.Table{Headings: []string{"until", ">nodes up", ">present", ">arrivals", ">departures", ">watched"}}
 	stride := (len(s.Timeline) + textMoments - 1) / textMoments
 	for steps := range slices.Chunk(s.Timeline[len(s.Timeline)%stride:], stride) {
 		var arrivals, departures int
@@ -84,7 +85,7 @@ func populationTable(s *summary) page.Table {
 		}
 		last := steps[len(steps)-1]
 		table.Rows = append(table.Rows, []string{
-			clock(last.Time), population(last.Population), text.Count(arrivals), text.Count(departures),
+			clock(last.Time), population(last.Population), last.count(), text.Count(arrivals), text.Count(departures),
 			text.Percent(watched / seconds),
 		})
 	}
@@ -137,10 +138,11 @@ func timeSections(s *summary) []page.Section {
 		}
 		chart.Series = append(chart.Series, series)
 	}
-	population, turnover, agents := chart("nodes up"), chart("in each "+duration(s.StepSeconds)), chart("nodes up")
+	population, turnover, agents := chart("servents"), chart("in each "+duration(s.StepSeconds)), chart("nodes up")
 	turnover.Colours = []int{page.Blue, page.Orange}
 	agents.Colours = []int{page.Green, page.Pink, page.Sky, page.Red, page.Yellow, page.Grey}
-	add(population, "", func(i int) *int { return s.Timeline[i].Population })
+	add(population, "answering", func(i int) *int { return s.Timeline[i].Population })
+	add(population, "present", func(i int) *int { return s.Timeline[i].Present })
 	add(turnover, "arrivals", func(i int) *int { return s.ifWatched(i, s.Timeline[i].Arrivals) })
 	add(turnover, "departures", func(i int) *int { return s.ifWatched(i, s.Timeline[i].Departures) })
 	for _, a := range s.Agents[:min(len(s.Agents), pageAgents)] {

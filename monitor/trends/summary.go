@@ -33,6 +33,7 @@ type summary struct {
 	Up         int         `json:"up"` // at the end
 	Arrivals   int         `json:"arrivals"`
 	Departures int         `json:"departures"`
+	presence               // at the end
 
 	Sessions         int        `json:"sessions"`
 	SessionsMeasured int        `json:"sessions_measured"`     // those whose start is known
@@ -80,10 +81,12 @@ type round struct {
 	Discovered int           `json:"discovered"`
 	Answered   int           `json:"answered"`
 	Files      *int64        `json:"files,omitempty"`
+	presence
 }
 
 func roundOf(r roster.Round) round {
 	shown := round{Started: r.Started, Seconds: secondsBetween(r.Started, r.Ended), Result: r.Result, Discovered: r.Discovered, Answered: r.Answered}
+	shown.presence = presenceOf(r)
 	if r.Full {
 		shown.Files = &r.Files
 	}
@@ -108,6 +111,7 @@ func (s *survey) summary() *summary {
 		Gaps: []gap{}, StepSeconds: s.Timeline.Step.Seconds(), Timeline: s.Timeline.moments(s.History, main),
 		Version: run.Version, Settings: run.Settings, Stated: run.Stated, rounds: []round{}, watched: s.secondsWatched(main),
 	}
+	sum.presence = presenceAt(s.History, s.window.To)
 	sum.MedianLow, sum.MedianHigh = curve.medianBounds()
 	sum.Agents = s.Timeline.commonestAgents(shownAgents, sum.Timeline)
 	for _, nodes := range s.Nodes {
@@ -142,17 +146,22 @@ func (s *summary) doubts() []string {
 	case *s.Median < 10*s.Settings.Probe.Seconds(), *s.Median < 2*s.Floor:
 		notes = append(notes, "Sessions are short beside the time between checks or crawls, so many pass unseen, and the estimates are of the longer ones only.")
 	}
-	cut, overdue := 0, 0
+	cut, overdue, refused := 0, 0, 0
 	for _, r := range s.rounds {
 		switch r.Result {
 		case roster.Capped, roster.Cut:
 			cut++
 		case roster.Overdue:
 			overdue++
+		case roster.Refused:
+			refused++
 		}
 	}
 	if overdue > 0 {
 		notes = append(notes, fmt.Sprintf("Time ran out for %s, so some nodes were found late or not at all. Raise --every, --sockets or --rate.", text.Plural(overdue, "crawl")))
+	}
+	if refused > 0 {
+		notes = append(notes, fmt.Sprintf("Many nodes refused %s as too frequent, so some were found late. Another crawler may share this IP.", text.Plural(refused, "crawl")))
 	}
 	if cut > 0 {
 		notes = append(notes, fmt.Sprintf("An outage or --max-nodes cut %s short, so some nodes were found late or not at all.", text.Plural(cut, "crawl")))

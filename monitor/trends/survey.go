@@ -30,7 +30,7 @@ func newSurvey(h *history.History, w Window) *survey {
 		s.doubtful[z] = h.Blind(z).Widened(s.noticing)
 	}
 	for _, round := range h.Rounds {
-		if round.Result != roster.Unfinished && round.Answered > 0 {
+		if round.Result != roster.Unfinished && round.Result != roster.Refused && round.Answered > 0 {
 			s.swept = round.Ended
 			break
 		}
@@ -140,6 +140,9 @@ func (s *survey) startOf(session roster.Session, previousEnd roster.Time, blind 
 			second.From = max(second.From, between.From)
 		}
 		return second.Middle(), told >= s.Started()
+	}
+	if session.LiveSince != 0 && second.To < s.Started() { // it is older than the history
+		return between.Middle(), false
 	}
 	unwatched := between.Length() - blind.LengthOutside(between)
 	return between.Middle(), session.StartAfter != 0 && unwatched <= s.RunAt(session.Start).Settings.Probe

@@ -137,6 +137,7 @@ type moment struct {
 	Arrivals   int         `json:"arrivals"`   // during the step, like the next two
 	Departures int         `json:"departures"`
 	Watched    float64     `json:"watched_seconds"` // in which an arrival or a departure would count
+	presence
 
 	seconds float64 // the step's length
 }
@@ -165,7 +166,7 @@ func (t *timeline) moments(h *history.History, main audit.Zone) []moment {
 			Watched: rounded(h.Blind(main).LengthOutside(step).Seconds()), seconds: step.Length().Seconds(),
 		}
 		if 2*unwatched <= up && (up > 0 || !blind(main)) {
-			moments[i].Population = &up
+			moments[i].Population, moments[i].presence = &up, presenceAt(h, step.To)
 		}
 	}
 	return moments

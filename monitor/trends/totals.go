@@ -14,7 +14,7 @@ import (
 
 const (
 	// totalsVersion must rise when a session would add something else to the totals. Stored ones are then made again.
-	totalsVersion = 1
+	totalsVersion = 2
 	// settling is how long after a session's end a gap around it may still be learnt, beside the time to notice.
 	settling = 15 * time.Minute
 )

@@ -112,17 +112,17 @@ func written(t *testing.T, path string, options Options) string {
 
 func TestAGapCountsForNoNode(t *testing.T) {
 	path := sample(t)
-	const timeline = `time,population,arrivals,departures,watched_seconds,agent old,agent =1+1\x1b[2J<script>alert(1)</script>
-2030-01-01T00:10:00.000Z,3,0,0,600,1,0
-2030-01-01T00:20:00.000Z,2,0,1,600,1,0
-2030-01-01T00:30:00.000Z,2,0,0,600,1,0
-2030-01-01T00:40:00.000Z,,0,0,600,,
-2030-01-01T00:50:00.000Z,,0,0,0,,
-2030-01-01T01:00:00.000Z,2,0,0,0,1,0
-2030-01-01T01:10:00.000Z,2,0,0,600,1,0
-2030-01-01T01:20:00.000Z,3,1,0,600,0,1
-2030-01-01T01:30:00.000Z,3,0,0,600,0,1
-2030-01-01T01:40:00.000Z,3,0,0,600,0,1
+	const timeline = `time,population,arrivals,departures,watched_seconds,agent old,agent =1+1\x1b[2J<script>alert(1)</script>,present
+2030-01-01T00:10:00.000Z,3,0,0,600,1,0,
+2030-01-01T00:20:00.000Z,2,0,1,600,1,0,
+2030-01-01T00:30:00.000Z,2,0,0,600,1,0,
+2030-01-01T00:40:00.000Z,,0,0,600,,,
+2030-01-01T00:50:00.000Z,,0,0,0,,,
+2030-01-01T01:00:00.000Z,2,0,0,0,1,0,
+2030-01-01T01:10:00.000Z,2,0,0,600,1,0,
+2030-01-01T01:20:00.000Z,3,1,0,600,0,1,
+2030-01-01T01:30:00.000Z,3,0,0,600,0,1,
+2030-01-01T01:40:00.000Z,3,0,0,600,0,1,
 `
 	if got := written(t, path, Options{Format: report.CSV, Summary: true}); got != timeline {
 		t.Errorf("the timeline is\n%s", got)
