@@ -41,7 +41,7 @@ type monitorCommand struct {
 	Probe  time.Duration `default:"70s" placeholder:"D" help:"Between crawls, check each live node this often (default: ${default})."`
 	Time   time.Duration `placeholder:"D" help:"Stop after this long (default: at Ctrl-C)."`
 	Listen string        `aliases:"metrics" placeholder:"ADDR" help:"Serve the report with its nodes, /metrics and /healthz on this address, such as 127.0.0.1:9090."`
-	Public string        `placeholder:"ADDR" help:"Serve a site that anyone may read on this address, such as :8080: the report with no node's address."`
+	Public string        `placeholder:"ADDR" help:"Serve a site that anyone may read on this address, such as :8080: the report with no node's address, and the host cache /gwc."`
 
 	Snapshots time.Duration `default:"1h" placeholder:"D" help:"Keep a whole crawl this often, for report --at and diff; 0 keeps only the latest (default: ${default})."`
 	Keep      time.Duration `placeholder:"D" help:"Drop all that is older than this, such as 90d (default: nothing is dropped)."`
@@ -101,12 +101,13 @@ func (c *monitorCommand) Run(ctx context.Context, e *command.Env, line *kong.Con
 		e.Log.Info().Msgf("serving http://%s/, with /metrics and /healthz", server.Addr)
 	}
 	if c.Public != "" {
-		server, err := monitor.ServePublic(c.Public, c.DB, config.Meter)
+		config.Hosts = monitor.NewHostCache(config.Crawl.Network)
+		server, err := monitor.ServePublic(c.Public, c.DB, config.Meter, config.Hosts)
 		if err != nil {
 			return fmt.Errorf("--public: %w; write a free address, such as :8080", err)
 		}
 		defer server.Close()
-		e.Log.Info().Msgf("serving the public site at http://%s/", server.Addr)
+		e.Log.Info().Msgf("serving the public site at http://%s/, with the host cache /gwc", server.Addr)
 	}
 	if err := runMonitor(ctx, e, c.DB, config, c.Format); err != nil {
 		return err

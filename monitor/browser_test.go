@@ -65,7 +65,7 @@ func TestTheLivePageKeepsTheReadersPlaceAcrossAnUpdateAndAGap(t *testing.T) {
 			card("Nodes").querySelector("[aria-sort=descending]").textContent, all(".details li").length, Math.round(card("Nodes").getBoundingClientRect().top)]`
 	)
 	b.Expect(status, "Watching now.")
-	b.Expect(`[...card("Population").querySelectorAll("text.x")].map((e) => e.textContent)`, "23:00,Mar 2,01:00")
+	b.Expect(`[...card("Population").querySelectorAll("text.x")].map((e) => e.textContent)`, "22:00,23:00,Mar 2,01:00")
 	b.Expect(`$(".event title").textContent`, "2026-03-02 00:30:00: a crawl that nobody answered")
 	b.Expect(`[...card("Population").querySelectorAll(".band")].at(-1).textContent`, "time (UTC): 2026-03-02 01:20:00 · nodes up: 60")
 	b.Expect(`column("Population", 2).at(-1)`, "60")

@@ -53,9 +53,10 @@ type Config struct {
 	Denials func() []frontier.Range
 	Reread  <-chan os.Signal
 
-	Events  io.Writer // optional, for JSON Lines
-	Summary bool      // Events leaves out those of single nodes
-	Meter   *Meter    // optional
+	Events  io.Writer  // optional, for JSON Lines
+	Summary bool       // Events leaves out those of single nodes
+	Meter   *Meter     // optional
+	Hosts   *HostCache // optional
 
 	clock clock // tests bring their own
 }
@@ -201,5 +202,6 @@ func (m *monitor) post(now roster.Time) {
 	m.stored.put(m.changes, now)
 	m.untold.put(m.changes, now)
 	m.Meter.update(m.changes, m.roster.Status(), m.sent)
+	m.stockHosts(now)
 	m.changes = nil
 }

@@ -36,6 +36,9 @@ func (m *monitor) reread() {
 	}
 	g.policy = narrower
 	g.stopCrawl()
+	if m.Hosts != nil {
+		m.Hosts.narrow(narrower)
+	}
 	m.send(news{policy: narrower, err: m.File.Deny(narrower.Rules().Deny)})
 	m.Crawl.Log.Info().Msg("more addresses are denied from now on")
 }

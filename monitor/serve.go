@@ -33,10 +33,11 @@ func Serve(addr, path string, meter *Meter) (*http.Server, error) {
 	return serve(addr, reports, meter)
 }
 
-// ServePublic is Serve for strangers. Its reports hold no address.
-func ServePublic(addr, path string, meter *Meter) (*http.Server, error) {
+// ServePublic is Serve for strangers. Its reports hold no address: only the host cache gives any out.
+func ServePublic(addr, path string, meter *Meter, hosts *HostCache) (*http.Server, error) {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", forReaders(reportsOf(path, meter, true)))
+	mux.Handle("GET /gwc", hosts)
 	return httpserver.StartPublic(addr, clientsEach, mux)
 }
 

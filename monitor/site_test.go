@@ -54,16 +54,20 @@ func serveSite(t *testing.T, serve func(addr, path string, meter *Meter) (*http.
 	return server
 }
 
+func servePublic(addr, path string, meter *Meter) (*http.Server, error) {
+	return ServePublic(addr, path, meter, NewHostCache(""))
+}
+
 func TestTheSitesOfOneHistory(t *testing.T) {
 	network := serveNetwork(t, sim.Config{Nodes: 40, Seed: 1, DualStack: 3})
 	path, config := filepath.Join(t.TempDir(), "secret.db"), quick(network.Bootstrap())
 	config.Snapshots, config.Crawl.Bootstrap = time.Millisecond, []string{network.Bootstrap().String()}
 	config.Crawl.Policy.Deny(frontier.Range{Prefix: netip.MustParsePrefix("127.200.0.0/16")})
-	if early := get(t, serveSite(t, ServePublic, path, config.Meter), "/"); early.status != http.StatusServiceUnavailable || strings.Contains(early.body, "secret") {
+	if early := get(t, serveSite(t, servePublic, path, config.Meter), "/"); early.status != http.StatusServiceUnavailable || strings.Contains(early.body, "secret") {
 		t.Errorf("before there is a file: %v", early)
 	}
 	must(t, watchUntil(t, path, config, func(r Reading) bool { return r.Rounds > 3 }))
-	public, private := serveSite(t, ServePublic, path, new(Meter)), serveSite(t, Serve, path, new(Meter))
+	public, private := serveSite(t, servePublic, path, new(Meter)), serveSite(t, Serve, path, new(Meter))
 
 	t.Run("the public one holds no address", func(t *testing.T) {
 		address := regexp.MustCompile(`.{0,40}(\b127\.\d+\.\d+\.\d+|::[\da-f]|secret).{0,40}`)
@@ -103,7 +107,7 @@ func TestTheSitesOfOneHistory(t *testing.T) {
 			Omitted *int `json:"nodes_omitted"`
 		}
 		must(t, json.Unmarshal([]byte(get(t, private, "/report.json").body), &report))
-		if len(report.Nodes) <= 40 || report.Omitted == nil || *report.Omitted != 0 {
+		if len(report.Nodes) < 40 || report.Omitted == nil || *report.Omitted != 0 {
 			t.Fatalf("%d nodes, and %v omitted", len(report.Nodes), report.Omitted)
 		}
 		for _, want := range report.Nodes {

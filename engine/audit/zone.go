@@ -31,6 +31,9 @@ func ZoneOf(addr netip.AddrPort) Zone {
 	return z
 }
 
+// IsPublic reports whether the zone is of the Internet at large.
+func (z Zone) IsPublic() bool { return z <= public6 }
+
 // String returns words such as "public IPv6".
 func (z Zone) String() string {
 	return [...]string{"public", "private", "loopback"}[z/2] + [...]string{" IPv4", " IPv6"}[z%2]

@@ -124,7 +124,7 @@ func timeSections(s *summary) []page.Section {
 	unanswered.At = spread(unanswered.At, pageEvents)
 	chart := func(yLabel string) *page.Lines {
 		lines := overTime(yLabel)
-		lines.Events = unanswered
+		lines.Events, lines.Covers = unanswered, []float64{unixSeconds(s.Started), unixSeconds(s.Ended)}
 		return &lines
 	}
 	add := func(chart *page.Lines, name string, value func(step int) *int) {
@@ -189,11 +189,11 @@ func crawlSection(s *summary) page.Section {
 	crawls := page.Table{Headings: []string{"started", ">discovered", ">answered", "result"}}
 	for _, r := range slices.Backward(s.rounds[max(len(s.rounds)-pageLog, 0):]) {
 		result := string(r.Result)
-		if r.Result != roster.Finished {
+		switch {
+		case r.Result != roster.Finished:
 			result = "cut short: " + result
-		}
-		if r.unanswered() {
-			result += "; nobody answered"
+		case r.unanswered():
+			result = "no answers"
 		}
 		crawls.Rows = append(crawls.Rows, []string{clock(r.Started), text.Count(r.Discovered), text.Count(r.Answered), result})
 	}

@@ -11,11 +11,12 @@ import (
 type Lines struct {
 	XLabel, YLabel string
 	LogX, LogY     bool
-	Dots           bool   // mark the points, and do not join them
-	Marks          bool   // mark the points, and join them too
-	Clock          bool   // x is in seconds since 1970, and is shown as a time in UTC
-	Tabled         bool   // the values are given on hover, and in a table
-	Events         Events // marked with upright lines
+	Dots           bool      // mark the points, and do not join them
+	Marks          bool      // mark the points, and join them too
+	Clock          bool      // x is in seconds since 1970, and is shown as a time in UTC
+	Tabled         bool      // the values are given on hover, and in a table
+	Covers         []float64 // the x axis reaches these too, so that a break at either end shows
+	Events         Events    // marked with upright lines
 	Series         []Series
 	Colours        []int // of each series; Blue without one. Series of one colour differ in their dashes and marks.
 }
@@ -90,7 +91,7 @@ func (l Lines) view() (view, error) {
 	if len(xs) == 0 {
 		return view{}, nil
 	}
-	xs = append(xs, l.Events.At...)
+	xs = slices.Concat(xs, l.Covers, l.Events.At)
 	x, y := fitAxis(xs, l.LogX), fitAxis(ys, l.LogY)
 	plot := &plotView{XLabel: l.XLabel, YLabel: l.YLabel, Scale: l.scale(), XTicks: x.ticks(), YTicks: upwards(y.ticks())}
 	if l.Clock {
