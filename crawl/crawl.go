@@ -73,6 +73,7 @@ func Run(ctx context.Context, config Config) (*report.Crawl, error) {
 	if ending == report.Finished && !usage.Down && usage.Undone == 0 {
 		source.servents.Settle()
 	}
+	c.record.JoinPhantoms()
 	facts := advice.Facts{
 		Record: c.record, Policy: c.Policy, Usage: usage, Ending: ending, Seeds: len(c.Seeds),
 		Budget: c.budget, Sockets: c.sockets(), Rate: c.rate().N, PerIP: c.perIP().N,

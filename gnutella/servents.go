@@ -28,6 +28,7 @@ type Servents struct {
 	pongs map[node.ID]netip.AddrPort // the address that an IPv6 node's pong gave
 
 	fours, sixes map[node.ID]node.ID // the twins: IPv4 by IPv6, and the reverse
+	phantoms     map[node.ID]node.ID // the main address of the servent whose source port it is
 
 	browsed []bool           // by ID: a servent's files are listed there
 	doubted map[node.ID]bool // it may have a twin, and each address that could be that is browsed
@@ -41,7 +42,7 @@ func NewServents(index *node.Index) *Servents {
 	return &Servents{
 		index: index, seed: maphash.MakeSeed(),
 		first: map[fingerprint]node.ID{}, alike: map[fingerprint][]node.ID{}, pongs: map[node.ID]netip.AddrPort{},
-		fours: map[node.ID]node.ID{}, sixes: map[node.ID]node.ID{}, doubted: map[node.ID]bool{},
+		fours: map[node.ID]node.ID{}, sixes: map[node.ID]node.ID{}, phantoms: map[node.ID]node.ID{}, doubted: map[node.ID]bool{},
 	}
 }
 
@@ -153,6 +154,14 @@ func (s *Servents) Join(a, b node.ID) bool {
 	return possible
 }
 
+// JoinPhantom records that an address is only a source port of the servent at id.
+// It comes after all twins are joined, and does nothing if the address has one.
+func (s *Servents) JoinPhantom(phantom, id node.ID) {
+	if _, paired := s.Twin(phantom); !paired {
+		s.phantoms[phantom] = s.Main(id)
+	}
+}
+
 // ClaimFiles reports whether a servent's files are to be listed at this address. Of
 // twins, that is the first to ask. A look-alike that no pong vouches for is
 // left out only if its files are listed already, whichever of the others is its twin.
@@ -187,8 +196,11 @@ func (s *Servents) Main(id node.ID) node.ID {
 	if four, paired := s.fours[id]; paired {
 		return four
 	}
+	if main, isPhantom := s.phantoms[id]; isPhantom {
+		return main
+	}
 	return id
 }
 
-// Len returns the number of servents: the addresses, less one for each pair.
-func (s *Servents) Len() int { return s.index.Len() - len(s.fours) }
+// Len returns the number of servents: the addresses, less the phantoms and one of each pair.
+func (s *Servents) Len() int { return s.index.Len() - len(s.fours) - len(s.phantoms) }

@@ -21,15 +21,14 @@ func (c *Crawl) Join(a, b netip.AddrPort) {
 	}
 }
 
-// otherAddress returns the servent's IPv4 address if id is its IPv6 one, or the reverse. The rest is invalid.
-func (c *Crawl) otherAddress(id node.ID) (four, six netip.AddrPort) {
-	twin, paired := c.servents.Twin(id)
-	if paired && c.servents.Main(id) == id {
+// otherAddress returns the servent's main address if id is not that, or else its IPv6 twin. The rest is invalid.
+func (c *Crawl) otherAddress(id node.ID) (main, six netip.AddrPort) {
+	if mainID := c.servents.Main(id); mainID != id {
+		main = c.index.Addr(mainID)
+	} else if twin, paired := c.servents.Twin(id); paired {
 		six = c.index.Addr(twin)
-	} else if paired {
-		four = c.index.Addr(twin)
 	}
-	return four, six
+	return main, six
 }
 
 // shareSource returns the node whose share is shown at id. A servent's share is
@@ -67,9 +66,9 @@ func (o *output) vertexByID() []uint32 {
 		o.vertices = make([]uint32, len(o.sorted))
 		for v, main := range o.mains() {
 			o.vertices[main] = uint32(v)
-			if twin, paired := o.servents.Twin(main); paired {
-				o.vertices[twin] = uint32(v)
-			}
+		}
+		for id := range node.ID(len(o.vertices)) {
+			o.vertices[id] = o.vertices[o.servents.Main(id)]
 		}
 	}
 	return o.vertices

@@ -132,7 +132,7 @@ type output struct {
 	*Crawl
 	sorted    []node.ID
 	ranks     []uint32   // by ID: the place in sorted
-	mainIDs   []node.ID  // sorted, less the IPv6 twins
+	mainIDs   []node.ID  // sorted, less the IPv6 twins and the phantoms
 	vertices  []uint32   // by ID: the servent's place in mainIDs
 	spellings []spelling // by rank
 	overlay   *graph.Graph

@@ -142,5 +142,9 @@ func ReadTables(tx *sql.Tx, version int, options report.Options) (*report.Crawl,
 	settings = cmp.Or(settings, new(storedSettings))
 	options.Full, options.FileNames = settings.Full, options.FileNames && settings.KeepFiles
 	l := newLoader(options, version)
-	return l.record, l.load(tx)
+	if err := l.load(tx); err != nil {
+		return l.record, err
+	}
+	l.record.JoinPhantoms()
+	return l.record, nil
 }
