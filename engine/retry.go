@@ -15,6 +15,8 @@ const (
 	maxAudited = 20_000
 	// maxTries ends a crawl on a path that is never sound for a whole visit.
 	maxTries = 20
+	// maxAskedLater bounds the requests for a file list: gtk-gnutella bans whoever makes a third.
+	maxAskedLater = 2
 	// A failure waits so long for the next sample: busyWait, or dryWait while no node waits for a visit.
 	busyWait = 30 * time.Second
 	dryWait  = 2 * time.Second
@@ -24,7 +26,9 @@ const (
 type past struct {
 	first node.Outcome // of its first visit, if that was a failure
 	tries int
-	asked bool // it may have had the request, and so may refuse the next as too soon
+
+	// How many of its first and of its later exchanges may have reached it. It may refuse the next as too soon.
+	asked, askedLater int
 
 	// A job is at most one of these.
 	recheck *audit.Case[suspect]
@@ -135,7 +139,12 @@ func (j Job) recheck() *audit.Case[suspect] {
 // after returns the job, as one that follows the failure.
 func (j Job) after(f audit.Failure) Job {
 	j.past = cmp.Or(j.past, new(past))
-	j.past.asked = j.past.asked || f.Outcome.Connected() || f.Outcome == node.Interrupted
+	switch reached := f.Outcome.Connected() || f.Outcome == node.Interrupted; {
+	case reached && f.Later:
+		j.past.askedLater++
+	case reached:
+		j.past.asked++
+	}
 	if !f.Later && audit.IsFailure(f.Outcome) {
 		j.past.first = cmp.Or(j.past.first, f.Outcome)
 	}
@@ -182,7 +191,7 @@ func (p *Pacer) judge(c *audit.Case[suspect], verdict audit.Verdict) {
 	case p.isEnding():
 		p.deliver(now, c.Item.untried(), nil)
 		return
-	case job.past.tries >= maxTries:
+	case job.past.tries >= maxTries, job.past.askedLater >= maxAskedLater:
 		p.undone++
 		p.deliver(now, c.Item.untried(), nil)
 		return
@@ -207,8 +216,12 @@ func (p *Pacer) deliver(now time.Time, r *node.Result, before *past) {
 	first := r.Outcome
 	if before != nil {
 		first = cmp.Or(before.first, first)
-		if before.asked && r.AskedTwice() {
+		switch {
+		case before.asked > 0 && r.Outcome == node.RateLimited: // which then tells only of us
+			*r = node.Result{Addr: r.Addr, Outcome: node.Interrupted}
 			p.undone++
+		case before.askedLater > 0 && r.Share != nil && r.Share.Outcome == node.BrowseRateLimited:
+			r.Share.Outcome = node.BrowseLocalLimit
 		}
 	}
 	if audit.IsFailure(first) && r.Outcome.Status() != node.StatusUntried {

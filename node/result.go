@@ -88,19 +88,6 @@ func (r *Result) Continued(end *Result) Result {
 	return whole
 }
 
-// AskedTwice corrects the result of a second try. A node that refuses it for coming
-// too soon tells only of us.
-func (r *Result) AskedTwice() (untried bool) {
-	switch {
-	case r.Outcome == RateLimited:
-		*r = Result{Addr: r.Addr, Outcome: Interrupted}
-		return true
-	case r.Share != nil && r.Share.Outcome == BrowseRateLimited:
-		r.Share.Outcome = BrowseLocalLimit
-	}
-	return false
-}
-
 // Role is a node's place in the two-tier overlay.
 type Role uint8
 

@@ -51,11 +51,14 @@ func TestAnOutageCostsACrawlNoNode(t *testing.T) {
 				time.Sleep(8 * time.Second)
 				l.shell(c.mend)
 			}, append(c.crawl, "--rate", "1000", l.bootstrap)...)
-			if l.expectTruth(o); o.exit != 0 || len(o.summary.Outages) == 0 {
-				t.Error("the crawl failed, or lists no outage")
+			if l.expectTruth(o); len(o.summary.Outages) == 0 {
+				t.Error("the crawl lists no outage")
 			}
-			if name != "realistic" { // whose silent nodes may be asked again
-				l.expectNoneAskedTwice()
+			if name == "realistic" { // whose silent nodes may be asked again, and whose rate_limited ones may end untried
+				return
+			}
+			if l.expectNoneAskedTwice(); o.exit != 0 {
+				t.Error("the crawl failed")
 			}
 		})
 	}

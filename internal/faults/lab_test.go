@@ -171,7 +171,7 @@ func (l *lab) expectTruth(o outcome) {
 	}
 	wrong := 0
 	for _, n := range o.nodes {
-		if reflect.DeepEqual(n, want[n.Addr]) || n.Status == "untried" && o.exit != 0 {
+		if reflect.DeepEqual(n, want[n.Addr]) || n.Status == "untried" && o.exit != 0 || mayBeOurs(n, want[n.Addr]) {
 			continue
 		}
 		wrong++
@@ -182,6 +182,12 @@ func (l *lab) expectTruth(o outcome) {
 	if wrong > 0 || o.exit == 0 && len(o.nodes) != len(want) {
 		l.t.Errorf("found %d of %d nodes, and %d are wrong", len(o.nodes), len(want), wrong)
 	}
+}
+
+// mayBeOurs allows for a node that refuses every browse as too soon. If our trouble
+// cut the first, the crawl cannot know that it did not cause the second's refusal.
+func mayBeOurs(got, want node) bool {
+	return string(want.Files["reason"]) == `"rate_limited"` && string(got.Files["reason"]) == `"local_limit"`
 }
 
 func (l *lab) expectNoneAskedTwice() {
