@@ -55,8 +55,8 @@ func (a *Audit) String() string {
 	case a.Overturned == 0:
 		return fmt.Sprintf("%s, and none answered: at most %v%% are wrong.", tried, bound)
 	case bound == 0:
-		return fmt.Sprintf("%s, and %s ended otherwise.", tried, text.Count(a.Overturned))
+		return fmt.Sprintf("%s, and the second try corrected %s.", tried, text.Count(a.Overturned))
 	default:
-		return fmt.Sprintf("%s, and %s ended otherwise: at most %v%% of those that stand are wrong.", tried, text.Count(a.Overturned), bound)
+		return fmt.Sprintf("%s, and the second try corrected %s: at most %v%% of those that stand are wrong.", tried, text.Count(a.Overturned), bound)
 	}
 }

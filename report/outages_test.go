@@ -34,11 +34,11 @@ func TestOutageThatAWorkerToldTwoRunsOfCountsOnce(t *testing.T) {
 
 func TestTheAuditIsOnePlainSentence(t *testing.T) {
 	for want, audit := range map[string]Audit{
-		"412 of 13,060 failures were tried again, and none answered: at most 0.7% are wrong.":                        {13060, 412, 0, 0.007},
-		"All 3 failures were tried again, and none answered.":                                                        {3, 3, 0, 0},
-		"The one failure was tried again, and 1 ended otherwise.":                                                    {1, 1, 1, 0},
-		"600 of 900 failures were tried again, and 500 ended otherwise: at most 5.1% of those that stand are wrong.": {900, 600, 500, 0.0501},
-		"Of 2 failures, none was tried again, so any may be our own trouble.":                                        {2, 0, 0, 1},
+		"412 of 13,060 failures were tried again, and none answered: at most 0.7% are wrong.":                                 {13060, 412, 0, 0.007},
+		"All 3 failures were tried again, and none answered.":                                                                 {3, 3, 0, 0},
+		"The one failure was tried again, and the second try corrected 1.":                                                    {1, 1, 1, 0},
+		"600 of 900 failures were tried again, and the second try corrected 500: at most 5.1% of those that stand are wrong.": {900, 600, 500, 0.0501},
+		"Of 2 failures, none was tried again, so any may be our own trouble.":                                                 {2, 0, 0, 1},
 	} {
 		if got := audit.String(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
