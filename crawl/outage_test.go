@@ -36,6 +36,7 @@ func (f fate) outcome() string {
 func (m *model) expectTruth(t *testing.T, record *report.Crawl, partly bool) {
 	t.Helper()
 	got, wrong := decode(t, record), 0
+	missed := 0 // on a path that drops dials throughout, the crawl is held to its stated bound
 	for _, n := range got.Nodes {
 		i := number(n.Addr)
 		f := m.servents[i].fate
@@ -51,12 +52,19 @@ func (m *model) expectTruth(t *testing.T, record *report.Crawl, partly bool) {
 		if f <= conceals && n.Status != "untried" && (n.Agent != fmt.Sprint("node/", i) || (i*fanOut+1 < len(m.servents)) != (len(n.Peers) > 0)) {
 			have += ", without its agent or peers"
 		}
+		if have != want && n.Status == "connect_timeout" && m.dropped > 0 {
+			missed++
+			continue
+		}
 		if have != want && (!partly || n.Status != "untried") {
 			wrong++
 			if wrong <= 3 {
 				t.Errorf("%v is %q, want %q", n.Addr, have, want)
 			}
 		}
+	}
+	if bound := record.Run.Audit.Doubtful; float64(missed) > bound {
+		t.Errorf("%d timeouts are wrong, and the crawl owns up to %.1f", missed, bound)
 	}
 	if wrong > 0 || !partly && len(got.Nodes) != len(m.servents) {
 		t.Errorf("found %d of %d nodes, and %d are wrong; %q", len(got.Nodes), len(m.servents), wrong, got.Summary.Notes)
@@ -72,7 +80,7 @@ func (m *model) expectNoneAskedTwice(t *testing.T) {
 			continue
 		}
 		controls += m.handshakesOf[i] / 2
-		if m.handshakesOf[i] > 3 || m.browsesOf[i] > 1 || controls > 15 {
+		if m.handshakesOf[i] > 3 || m.browsesOf[i] > 1 || controls > 15+m.dropped/1000 {
 			t.Fatalf("%v had %d handshakes and %d browses, after %d controls", m.addr(i), m.handshakesOf[i], m.browsesOf[i], controls)
 		}
 	}

@@ -32,8 +32,6 @@ const (
 	lastTries     = 64
 	troubleVoices = 4
 	veryLastTries = 16
-	// lossyTries is how often a failure must recur on a path whose trouble recurs too.
-	lossyTries = 3
 	// After maxRechecks, a failure stands as one that could not be audited.
 	maxRechecks = 6
 	// What a try has confirmed waits for depth more tries, or for the audit's Window, in case those cast doubt.
@@ -62,7 +60,6 @@ type Case[T any] struct {
 	stage       stage
 	sampled     bool // picked by chance, and not for its neighbour
 	rechecks    int
-	lossy       bool      // its last try was on a path whose trouble recurs
 	notBefore   time.Time // of its next try
 	confirmedAt time.Time // or zero, for one that cannot be audited
 }
@@ -107,9 +104,10 @@ type Audit[T any] struct {
 	held, seen int
 
 	// For the bound on wrong failures.
-	surprises int // samples that were overturned, outside known trouble
-	unsampled int // failures that stand on the word of others
-	unaudited int // those that stand because no node had answered
+	surprises int  // samples that were overturned, outside known trouble
+	unsampled int  // failures that stand on the word of others
+	unaudited int  // those that stand because no node had answered
+	lossy     bool // second tries were made while trouble recurred
 }
 
 // New returns an audit that gives its verdicts to judge, which may call only Withdraw.
@@ -241,7 +239,7 @@ func (a *Audit[T]) examine(l *line[T], w *way, now time.Time, patience time.Dura
 			}
 		case w.proves(later(c.struck(), tooOld), now):
 			c.stage, c.Hurry = out, min(shortestHurry+2*w.answerTime.Duration, longestHurry)
-			c.lossy = w.throttle.rate > 0
+			a.lossy = a.lossy || w.throttle.rate > 0
 			moved = append(moved, c)
 		}
 	}

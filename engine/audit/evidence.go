@@ -21,7 +21,7 @@ func (a *Audit[T]) Rechecked(c *Case[T], outcome node.Outcome, now time.Time) (o
 	c.notBefore = now.Add(step<<c.rechecks + time.Duration(a.dice.Float64()*float64(step)))
 	tooHurried := timedOut(outcome) && c.Outcome.Connected() == outcome.Connected() && c.To.Sub(c.From) > c.Hurry/2
 	if Agree(c.Outcome, outcome) || tooHurried {
-		if c.rechecks < a.Tries || c.lossy && c.rechecks < lossyTries {
+		if c.rechecks < a.Tries {
 			c.stage = picked
 		}
 		return false
@@ -105,13 +105,13 @@ func (l *line[T]) doubt(when Span) {
 
 // Doubtful returns how many of the failures that stand may be wrong, at 95%. Each
 // wrong one had a chance of one in a gap to be sampled, so the surprises bound
-// their number. Where there were any, a second try may have been spoiled too.
+// their number. Where there were any, or the path is lossy, a second try may have been spoiled too.
 func (a *Audit[T]) Doubtful() float64 {
 	// The upper limit of a Poisson mean, by Wilson and Hilferty's approximation.
 	n := float64(a.surprises + 1)
 	limit := max(n*math.Pow(1-1/(9*n)+1.645/(3*math.Sqrt(n)), 3), 3)
 	unchecked := float64(a.unsampled)
-	if a.surprises > 0 {
+	if a.surprises > 0 || a.lossy {
 		unchecked += limit
 	}
 	return min(limit*float64(a.gap()), unchecked) + float64(a.unaudited)
