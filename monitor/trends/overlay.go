@@ -26,10 +26,12 @@ type overlayTrend struct {
 	Snapshots    []snapshot      `json:"snapshots"` // evenly chosen, with the first and the last
 
 	newLinks int // those whose fate was watched from their first snapshot
+	cutShort int // snapshots whose crawl did not finish
 }
 
 type snapshot struct {
-	Started roster.Time `json:"started"`
+	Started  roster.Time `json:"started"`
+	CutShort bool        `json:"cut_short,omitempty"`
 	overlay.Figures
 }
 
@@ -49,6 +51,15 @@ func followOverlay(h *history.History, window history.Span, locate overlay.Locat
 		t.newLinks = fates[0].Watched
 	}
 	t.LinkMedian = overlay.Median(t.LinkSurvival)
+	cutShort := map[roster.Time]bool{}
+	for _, round := range h.Rounds {
+		cutShort[round.Started] = !round.Whole()
+	}
+	for _, s := range all {
+		if cutShort[s.Started] {
+			t.cutShort++
+		}
+	}
 	for _, s := range spread(all, shownSnapshots) {
 		figures, err := h.Figures(s)
 		if err != nil {
@@ -61,7 +72,7 @@ func followOverlay(h *history.History, window history.Span, locate overlay.Locat
 			}
 			figures.Places = locate.Count(addrs)
 		}
-		t.Snapshots = append(t.Snapshots, snapshot{s.Started, figures})
+		t.Snapshots = append(t.Snapshots, snapshot{s.Started, cutShort[s.Started], figures})
 	}
 	return t, nil
 }
@@ -91,7 +102,7 @@ func (t *overlayTrend) sections() []page.Section {
 	size := t.section("Snapshots", "servents and links",
 		measure{"ultrapeers", func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), true }},
 		measure{"links", func(s snapshot) (float64, bool) { return float64(s.Links), true }})
-	size[0].Caption = text.Plural(t.Count, "whole crawl") + " kept. Each can be reported as a crawl, by its time."
+	size[0].Caption = text.Plural(t.Count, "crawl") + " kept. Each can be reported as a crawl, by its time."
 	return slices.Concat(size, t.linkSection(), t.coreSection(),
 		t.section("Files", "files",
 			measure{"files", func(s snapshot) (float64, bool) {
@@ -141,7 +152,11 @@ func (t *overlayTrend) section(title, yLabel string, measures ...measure) []page
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	return []page.Section{{Title: title, Content: chart, InText: table, Base: text.Plural(len(having), "snapshot")}}
+	section := page.Section{Title: title, Content: chart, InText: table, Base: text.Plural(len(having), "snapshot")}
+	if t.cutShort > 0 {
+		section.Approximate = "too low for the " + text.Plural(t.cutShort, "crawl") + " that did not finish"
+	}
+	return []page.Section{section}
 }
 
 func (t *overlayTrend) linkSection() []page.Section {
