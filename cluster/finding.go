@@ -58,6 +58,9 @@ type finding struct {
 	Hints  packed    `json:"hints,omitempty"`
 	Files  *fileList `json:"files,omitempty"`
 
+	Named  packed   `json:"named,omitempty"`  // leaves
+	Agents []string `json:"agents,omitempty"` // one for each of Named
+
 	weight int // its size before encoding, roughly
 }
 
@@ -95,6 +98,13 @@ func (p packed) appendTo(addrs []netip.AddrPort) ([]netip.AddrPort, error) {
 func newFinding(r *node.Result, c caveats) finding {
 	f := finding{Addr: r.Addr, caveats: c, Row: r.Row(), Peers: pack(r.Peers), Leaves: pack(r.Leaves), Hints: pack(r.Hints)}
 	f.weight = entryWeight + len(f.Agent) + len(f.Detail) + len(f.Headers) + len(f.Peers) + len(f.Leaves) + len(f.Hints)
+	named := make([]netip.AddrPort, len(r.LeafAgents))
+	f.Agents = make([]string, len(r.LeafAgents))
+	for i, leaf := range r.LeafAgents {
+		named[i], f.Agents[i] = leaf.Addr, leaf.Agent
+		f.weight += entryWeight + len(leaf.Agent)
+	}
+	f.Named = pack(named)
 	if s := r.Share; s != nil {
 		f.Files = &fileList{s.Row(), s.Files}
 		for i, file := range s.Files {
@@ -119,7 +129,8 @@ func readResults(data []byte) (nodeResults, error) {
 
 // findingReader turns findings back into results.
 type findingReader struct {
-	addrs []netip.AddrPort // behind the lists of the result in hand
+	addrs      []netip.AddrPort // behind the lists of the result in hand
+	leafAgents []node.LeafAgent // likewise
 }
 
 // each passes on a worker's results, up to the first bad one.
@@ -132,7 +143,7 @@ func (fr *findingReader) each(worker string, findings []finding, do func(*node.R
 		f := &findings[i]
 		r, err = f.Result()
 		r.Addr, r.Worker = f.Addr, worker
-		if err := errors.Join(err, fr.readLists(f, &r), readFiles(f.Files, &r)); err != nil {
+		if err := errors.Join(err, fr.readLeafAgents(f, &r), fr.readLists(f, &r), readFiles(f.Files, &r)); err != nil {
 			return err
 		}
 		if !node.IsAddr(r.Addr) || max(len(f.Agent), len(f.Detail), len(f.Checkpoint)) > maxText {
@@ -153,6 +164,22 @@ func (fr *findingReader) readLists(f *finding, r *node.Result) (err error) {
 		ends[i] = len(fr.addrs)
 	}
 	r.Peers, r.Leaves, r.Hints = fr.addrs[:ends[0]], fr.addrs[ends[0]:ends[1]], fr.addrs[ends[1]:]
+	return nil
+}
+
+// readLeafAgents borrows fr.addrs, and so comes before readLists.
+func (fr *findingReader) readLeafAgents(f *finding, r *node.Result) (err error) {
+	if fr.addrs, err = f.Named.appendTo(fr.addrs[:0]); err != nil || len(fr.addrs) != len(f.Agents) {
+		return errBeyondLimits
+	}
+	fr.leafAgents = fr.leafAgents[:0]
+	for i, agent := range f.Agents {
+		if agent == "" || len(agent) > maxText {
+			return errBeyondLimits
+		}
+		fr.leafAgents = append(fr.leafAgents, node.LeafAgent{Addr: fr.addrs[i], Agent: agent})
+		r.LeafAgents = fr.leafAgents
+	}
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -148,6 +149,7 @@ func expectTruth(t *testing.T, crawl *process, network *sim.Network, full bool) 
 	t.Helper()
 	type found struct {
 		Addr, Agent, Status, Reason, Worker string
+		AgentFrom                           string `json:"agent_from"`
 		Peers, Leaves                       []string
 		Files                               struct {
 			Count          int
@@ -161,9 +163,18 @@ func expectTruth(t *testing.T, crawl *process, network *sim.Network, full bool) 
 		nodes[n.Addr] = n
 		byWorker[n.Worker]++
 	}
+	named := map[netip.AddrPort]string{}
+	for want := range network.Truth(true) {
+		for _, leaf := range want.LeafAgents {
+			named[leaf.Addr] = leaf.Agent
+		}
+	}
 	for want := range network.Truth(full) {
 		got := nodes[want.Addr.String()]
 		delete(nodes, got.Addr)
+		if got.AgentFrom != "" && want.Agent == "" {
+			want.Agent = named[want.Addr]
+		}
 		if got.Agent != want.Agent || got.Status != want.Outcome.Status().String() || got.Reason != want.Outcome.Reason() || got.Worker == "" ||
 			len(got.Peers) != len(want.Peers) || len(got.Leaves) != len(want.Leaves) || want.Share != nil && got.Files.Count != len(want.Share.Files) {
 			t.Fatalf("%v is %v, and was found as %+v", want.Addr, want.Outcome, got)

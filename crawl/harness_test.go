@@ -87,6 +87,7 @@ type output struct {
 type outputNode struct {
 	Addr                                   netip.AddrPort
 	Agent, Status, Reason, Role, Transport string
+	AgentFrom                              string `json:"agent_from"`
 	Code                                   int
 	Peers, Leaves                          []netip.AddrPort
 	Files                                  struct {

@@ -151,6 +151,12 @@ func (o *observers) heard(now time.Time, h report.Hearsay) {
 	}
 }
 
+func (o *observers) named(now time.Time, namings []report.Naming) {
+	for _, r := range o.relays {
+		r.named(now, namings)
+	}
+}
+
 func (o *observers) visited(now time.Time, v report.Visit) {
 	for _, r := range o.relays {
 		r.visited(now, v)

@@ -69,6 +69,13 @@ func (r *relay) heard(now time.Time, h report.Hearsay) {
 	r.added(now, 1)
 }
 
+func (r *relay) named(now time.Time, namings []report.Naming) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pending.Named = append(r.pending.Named, namings...)
+	r.added(now, len(namings))
+}
+
 // visited keeps the visit's share, and copies all else.
 func (r *relay) visited(now time.Time, v report.Visit) {
 	r.mu.Lock()
@@ -88,6 +95,7 @@ func (r *relay) visited(now time.Time, v report.Visit) {
 func (b *batch) copy(v report.Visit, lists bool) report.Visit {
 	b.results = append(b.results, *v.Result)
 	v.Result = &b.results[len(b.results)-1]
+	v.LeafAgents = nil // the update has them as namings
 	v.PeerIDs = keep(&b.ids, v.PeerIDs)
 	v.LeafIDs = keep(&b.ids, v.LeafIDs)
 	if !lists {
@@ -129,7 +137,7 @@ func (r *relay) deliverDirectly() {
 	b := r.pending
 	r.status.fill(&b.Update)
 	_ = r.observer.Observe(&b.Update) // a Counter does not fail
-	b.Heard, b.Visits = b.Heard[:0], b.Visits[:0]
+	b.Heard, b.Named, b.Visits = b.Heard[:0], b.Named[:0], b.Visits[:0]
 }
 
 func (r *relay) behind(now time.Time) bool {
@@ -215,6 +223,6 @@ func (r *relay) deliver(b *batch) error {
 func (b *batch) reset() {
 	clear(b.results) // lets their files go
 	clear(b.Visits)
-	update := report.Update{Heard: b.Heard[:0], Visits: b.Visits[:0]}
+	update := report.Update{Heard: b.Heard[:0], Named: b.Named[:0], Visits: b.Visits[:0]}
 	*b = batch{Update: update, results: b.results[:0], addrs: b.addrs[:0], ids: b.ids[:0]}
 }

@@ -33,6 +33,9 @@ type scheduler struct {
 	dropped  int       // mentions of nodes beyond MaxNodes
 	unheeded int       // and of those beyond what one voice may add
 	ids      []node.ID // scratch
+
+	named   []bool          // by ID: a neighbour has given its agent in this run
+	namings []report.Naming // scratch
 }
 
 // newScheduler carries on from whatever the record holds.
@@ -168,7 +171,26 @@ func (s *scheduler) addNeighbours(r *node.Result) (peers, leaves []node.ID) {
 	s.ids = s.frontier.AddFrom(speaker, s.ids, r.Leaves, node.Leaf)
 	linkCount := len(s.ids)
 	s.ids = s.frontier.AddFrom(speaker, s.ids, r.Hints, node.RoleUnknown)
+	s.nameLeaves(r)
 	return s.ids[:peerCount], s.ids[peerCount:linkCount]
+}
+
+// nameLeaves passes on the first word on each leaf's agent.
+func (s *scheduler) nameLeaves(r *node.Result) {
+	if len(r.LeafAgents) == 0 {
+		return
+	}
+	s.named = append(s.named, make([]bool, s.index.Len()-len(s.named))...)
+	s.namings = s.namings[:0]
+	for _, leaf := range r.LeafAgents {
+		if id, known := s.index.Lookup(leaf.Addr); known && !s.named[id] {
+			s.named[id] = true
+			s.namings = append(s.namings, report.Naming{ID: id, Agent: leaf.Agent})
+		}
+	}
+	if len(s.namings) > 0 {
+		s.observers.named(s.now, s.namings)
+	}
 }
 
 func (s *scheduler) Len() (waiting, out int) { return s.frontier.Waiting(), s.frontier.Active() }

@@ -36,6 +36,13 @@ func compareWithTruth(t *testing.T, got *output, network *sim.Network, full bool
 	for _, n := range got.Nodes {
 		nodes[n.Addr] = n
 	}
+	named := map[netip.AddrPort]string{}
+	asked := full || got.Summary.Transports["udp"] > 0
+	for truth := range network.Truth(asked) {
+		for _, leaf := range truth.LeafAgents {
+			named[leaf.Addr] = leaf.Agent
+		}
+	}
 	total, wrong := 0, 0
 	for truth := range network.Truth(full) {
 		total++
@@ -44,6 +51,9 @@ func compareWithTruth(t *testing.T, got *output, network *sim.Network, full bool
 			Addr: truth.Addr, Agent: truth.Agent, Status: truth.Outcome.Status().String(), Reason: truth.Outcome.Reason(),
 			Code: int(truth.Code), Role: truth.Role.String(), Transport: truth.Transport.String(),
 			Peers: sorted(truth.Peers), Leaves: sorted(truth.Leaves),
+		}
+		if truth.Agent == "" && named[truth.Addr] != "" {
+			want.Agent, want.AgentFrom = named[truth.Addr], "neighbour"
 		}
 		if truth.Role == node.RoleUnknown {
 			want.Role = n.Role // hearsay, which the simulator does not model

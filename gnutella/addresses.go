@@ -23,6 +23,8 @@ type scratch struct {
 	details  map[string]*node.Remarks // likewise
 	inflater inflater
 
+	leafAgents []node.LeafAgent
+
 	gnutella2 bool // the replies are to that network's handshake
 }
 

@@ -38,25 +38,54 @@ func question(id messageID) []byte {
 
 // receiveAnswer reports whether the datagram answers the visit's question. If it is
 // damaged, lacks the agent, or may leave neighbours out, the node is still to be greeted.
+// After a greeting, only its leaves' agents are news.
 func (v *visit) receiveAnswer(datagram []byte) (ended bool) {
 	m, ok := parseDatagram(datagram)
-	answer, isPong := bytes.CutPrefix(m.payload, []byte(crawlerPong))
+	payload, isPong := bytes.CutPrefix(m.payload, []byte(crawlerPong))
 	if !ok || !isPong || m.id != v.id || m.kind != typeVendor {
 		return false
 	}
-	if v.borrow().readAnswer(answer, &v.result) {
+	v.answeredByUDP = true
+	a := v.borrow().readAnswer(payload)
+	if v.step == ask && a.whole {
+		v.scratch.takeAnswer(a, &v.result)
 		v.greeted(reply{}, nil)
-	} else {
-		v.giveBack()
-		v.step = greet
+		return true
 	}
+	v.result.LeafAgents = slices.Clone(a.leafAgents)
+	v.giveBack()
+	v.endQuestion()
 	return true
 }
 
-// readAnswer reports false, and leaves res alone, unless the answer is as good as a handshake's.
-func (s *scratch) readAnswer(p []byte, res *node.Result) bool {
+// endQuestion moves on from a question that did not take the place of the handshake.
+func (v *visit) endQuestion() {
+	if v.step == ask {
+		v.step = greet
+	} else {
+		v.browseOrEnd()
+	}
+}
+
+// lacksLeafAgents reports whether a greeted node is worth the question. One that
+// has answered it would not do so again, and an answer holds only IPv4 nodes.
+func (v *visit) lacksLeafAgents() bool {
+	return v.protocol.settings.Full && len(v.result.Leaves) > 0 && !v.answeredByUDP && v.result.Addr.Addr().Is4()
+}
+
+// crawlerAnswer is valid while its datagram and its scratch are.
+type crawlerAnswer struct {
+	peers, leaves []byte // entries
+	entrySize     int
+	agent         string
+	leafAgents    []node.LeafAgent
+	whole         bool // it is as good as a handshake's
+}
+
+// readAnswer returns the zero answer for one that is damaged, or has no agents.
+func (s *scratch) readAnswer(p []byte) (a crawlerAnswer) {
 	if len(p) < 3 {
-		return false
+		return a
 	}
 	peers, leaves := int(p[0]), int(p[1])
 	flags := p[2]
@@ -68,24 +97,51 @@ func (s *scratch) readAnswer(p []byte, res *node.Result) bool {
 	if flags&flagLanguage != 0 {
 		entry += 2
 	}
-	mayLeaveOut := peers == allNodes || leaves == allNodes
-	if mayLeaveOut || flags&^(flagMinutes|flagLanguage) != flagAgents || len(p) < (peers+leaves)*entry {
-		return false
+	if flags&^(flagMinutes|flagLanguage) != flagAgents || len(p) < (peers+leaves)*entry {
+		return a
 	}
 	agents, ok := s.inflater.inflate(p[(peers+leaves)*entry:])
 	if !ok {
-		return false
+		return a
 	}
+	a.peers, a.leaves, a.entrySize = p[:peers*entry], p[peers*entry:][:leaves*entry], entry
+	a.whole = peers != allNodes && leaves != allNodes
+	s.readAgents(agents, &a)
+	return a
+}
+
+// readAgents takes a list that has an agent for each entry, and last the sender's own.
+// With any other number of them, there is no telling which is a leaf's.
+func (s *scratch) readAgents(list []byte, a *crawlerAnswer) {
+	peers, leaves := len(a.peers)/a.entrySize, len(a.leaves)/a.entrySize
+	s.leafAgents = s.leafAgents[:0]
+	agent, list, more := cutAgent(list)
+	count := 0
+	for ; more; count++ {
+		agent = bytes.TrimPrefix(agent, []byte("!")) // gtk-gnutella's mark on one that it doubts
+		if leaf := count - peers; leaf >= 0 && leaf < leaves && len(agent) > 0 {
+			s.leafAgents = append(s.leafAgents, node.LeafAgent{Addr: packedAddr(a.leaves[leaf*a.entrySize:]), Agent: s.agent(agent)})
+		}
+		agent, list, more = cutAgent(list)
+	}
+	a.agent = s.agent(agent)
+	if count == peers+leaves {
+		a.leafAgents = slices.DeleteFunc(s.leafAgents, func(l node.LeafAgent) bool { return !node.IsAddr(l.Addr) })
+	}
+}
+
+// takeAnswer makes a whole answer the visit's result.
+func (s *scratch) takeAnswer(a crawlerAnswer, res *node.Result) {
 	res.Outcome = node.Crawled
 	res.Transport = node.UDP
-	res.Agent = s.agent(lastAgent(agents))
+	res.Agent = a.agent
+	res.LeafAgents = a.leafAgents
 	s.reset()
-	res.Peers = s.takePacked(p[:peers*entry], entry, res.Addr)
-	res.Leaves = s.takePacked(p[peers*entry:][:leaves*entry], entry, res.Addr)
-	if leaves > 0 {
+	res.Peers = s.takePacked(a.peers, a.entrySize, res.Addr)
+	res.Leaves = s.takePacked(a.leaves, a.entrySize, res.Addr)
+	if len(a.leaves) > 0 {
 		res.Role = node.Ultrapeer // the datagram tells no more than that
 	}
-	return true
 }
 
 func (s *scratch) takePacked(entries []byte, size int, self netip.AddrPort) []netip.AddrPort {
@@ -98,26 +154,20 @@ func (s *scratch) takePacked(entries []byte, size int, self netip.AddrPort) []ne
 	return s.since(start)
 }
 
-// lastAgent unescapes, in place, the last of a list of agents: the sender's
-// own. Semicolons separate them, and a backslash escapes one, or itself.
-func lastAgent(list []byte) []byte {
-	start := len(list)
-	for start > 0 {
-		start = bytes.LastIndexByte(list[:start], ';')
-		before := list[:max(start, 0)]
-		if start < 0 || (len(before)-len(bytes.TrimRight(before, `\`)))%2 == 0 {
-			break
-		}
-	}
-	rest := list[min(start+1, len(list)):]
-	agent := rest[:0]
-	for i := 0; i < len(rest); i++ {
-		if rest[i] == '\\' && i+1 < len(rest) && (rest[i+1] == ';' || rest[i+1] == '\\') {
+// cutAgent unescapes, in place, the first of a list of agents. Semicolons
+// separate them, and a backslash escapes one, or itself.
+func cutAgent(list []byte) (agent, rest []byte, more bool) {
+	agent = list[:0]
+	for i := 0; i < len(list); i++ {
+		switch {
+		case list[i] == ';':
+			return trim(agent), list[i+1:], true
+		case list[i] == '\\' && i+1 < len(list) && (list[i+1] == ';' || list[i+1] == '\\'):
 			i++
 		}
-		agent = append(agent, rest[i])
+		agent = append(agent, list[i])
 	}
-	return trim(agent)
+	return trim(agent), nil, false
 }
 
 // inflater unpacks agents, and keeps its decoders between replies. They read

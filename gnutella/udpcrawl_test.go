@@ -107,21 +107,82 @@ func TestANodeThatCannotAnswerByUDPIsGreeted(t *testing.T) {
 	}
 }
 
-func TestLastAgentUndoesTheEscapes(t *testing.T) {
+// askedForAgents returns a full visit to an ultrapeer that has just answered the handshake.
+func askedForAgents(t *testing.T) *visit {
+	t.Helper()
+	v := New("test/1", engine.Settings{Full: true}).begin(netip.MustParseAddrPort(self))
+	v.take(capture(t, "gtkg-crawl-ultra.bin"))
+	if e := v.exchange(); e.Route != node.Datagram || e.Patience > agentsWait {
+		t.Fatalf("the handshake is followed by %+v", e)
+	}
+	return v
+}
+
+func TestAnAnswerNamesAFirewalledLeaf(t *testing.T) {
+	datagram := capture(t, "gtkg-udp-crawl-firewalled-leaf.bin")
+	var want []node.LeafAgent
+	for _, leaf := range addrs("198.51.100.21:6346", "198.51.100.23:6346", "198.51.100.26:6346") {
+		want = append(want, node.LeafAgent{Addr: leaf, Agent: gtkg})
+	}
+	first := New("test/1", engine.Settings{Full: true, UDP: true}).begin(netip.MustParseAddrPort(self))
+	for transport, v := range map[string]*visit{"udp": first, "tcp": askedForAgents(t)} {
+		copy(v.id[:], datagram)
+		if !v.take(datagram) || v.step != browse || !slices.Equal(v.result.LeafAgents, want) {
+			t.Errorf("%s: step %d, %+v", transport, v.step, v.result)
+		}
+	}
+}
+
+func TestSilenceAboutAgentsIsNoFailure(t *testing.T) {
+	v := askedForAgents(t)
+	v.Fail(os.ErrDeadlineExceeded, false)
+	if r := v.Result(); v.step != browse || r.Outcome != node.Crawled || r.Err != nil || len(r.Leaves) == 0 {
+		t.Errorf("step %d, %+v", v.step, r)
+	}
+}
+
+func TestLeafAgentsAreBoundedAndMustMatchTheEntries(t *testing.T) {
+	const entry = "\x0a\x00\x00\x01\xca\x18"
+	for list, want := range map[string]string{
+		"peer;leaf;own":       "leaf",
+		"peer;!leaf\xff;own":  "leaf\uFFFD",
+		"peer;;own":           "",
+		"peer;own":            "",
+		"peer;leaf;extra;own": "",
+		"peer;" + strings.Repeat("a", 999) + ";own": strings.Repeat("a", maxAgent),
+	} {
+		a, got := crawlerAnswer{peers: []byte(entry), leaves: []byte(entry), entrySize: len(entry)}, ""
+		new(scratch).readAgents([]byte(list), &a)
+		for _, leaf := range a.leafAgents {
+			got += leaf.Agent
+		}
+		if got != want || a.agent != "own" {
+			t.Errorf("%.30q gives %q, and %q as the sender's", list, got, a.agent)
+		}
+	}
+}
+
+func TestCutAgentUndoesTheEscapes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	escape := strings.NewReplacer(`\`, `\\`, `;`, `\;`)
 	for range 2000 {
 		var list []string
-		var last string
+		var want, got []string
 		for range 1 + random.IntN(3) {
-			last = ""
+			last := ""
 			for range random.IntN(5) {
 				last += string(`a;\`[random.IntN(3)])
 			}
 			list = append(list, escape.Replace(last))
+			want = append(want, last)
 		}
-		if got := string(lastAgent([]byte(strings.Join(list, ";")))); got != last {
-			t.Fatalf("%q: got %q, want %q", list, got, last)
+		for rest, more := []byte(strings.Join(list, ";")), true; more; {
+			var agent []byte
+			agent, rest, more = cutAgent(rest)
+			got = append(got, string(agent))
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%q: got %q, want %q", list, got, want)
 		}
 	}
 }

@@ -14,21 +14,25 @@ import (
 
 // step is the exchange that a visit is at. Any but greet may be skipped, and that too after an answer.
 //
-//	ask ──> greet ──> listen ──> identify ──> browse ──> ping ──> done
+//	ask ──> greet ──> listen ──> identify or askAgents ──> browse ──> ping ──> done
 type step uint8
 
 const (
-	ask      step = iota // the crawler's question, in one datagram
-	greet                // the handshake
-	listen               // for pongs, on the connection of a node that took us for a servent
-	identify             // a ping, whose pong gives an IPv6 node's IPv4 address
-	browse               // for the list of files
-	ping                 // for their number, where the list cannot be had whole
+	ask       step = iota // the crawler's question, in one datagram
+	greet                 // the handshake
+	listen                // for pongs, on the connection of a node that took us for a servent
+	identify              // a ping, whose pong gives an IPv6 node's IPv4 address
+	askAgents             // the crawler's question, for what an IPv4 node's leaves run
+	browse                // for the list of files
+	ping                  // for their number, where the list cannot be had whole
 	done
 )
 
 // datagramWait is the longest that a visit waits for an answer by UDP, or for pongs.
 const datagramWait = 2 * time.Second
+
+// agentsWait is shorter, since the node's neighbours wait with it.
+const agentsWait = time.Second
 
 // visit is the state of one node's visit. It holds no buffer while it waits.
 type visit struct {
@@ -43,6 +47,8 @@ type visit struct {
 	// A node answers one ping a minute, so the count in its pong is kept for after the browse.
 	pinged, ponged bool
 	pongCount      uint32
+
+	answeredByUDP bool
 }
 
 // Next implements node.Visit. A step leaves some time for those that may follow it.
@@ -57,6 +63,8 @@ func (v *visit) Next(left time.Duration) (e node.Exchange, more bool) {
 		e.Streamed, e.Farewell = true, farewell()
 	case identify: // with no checkpoint, so that the crawl has the pong before it decides on the browse
 		e = node.Exchange{Route: node.Datagram, Request: Check{v.id}.Append(nil), Patience: min(datagramWait, left/4)}
+	case askAgents:
+		e = node.Exchange{Route: node.Datagram, Request: question(v.id), Patience: min(agentsWait, left/10)}
 	case browse:
 		e = node.Exchange{Request: browseRequest(v.protocol.agent, v.result.Addr), Patience: left - min(datagramWait, left/10)}
 		e.Streamed, e.Checkpoint = true, browseCheckpoint(v.result.Outcome)
@@ -76,7 +84,7 @@ func (v *visit) Result() *node.Result { return &v.result }
 // Receive implements node.Visit.
 func (v *visit) Receive(p []byte) (reply []byte, ended bool) {
 	switch v.step {
-	case ask:
+	case ask, askAgents:
 		return nil, v.receiveAnswer(p)
 	case greet:
 		ended = v.receiveReply(p)
@@ -121,11 +129,15 @@ func (v *visit) receiveReply(p []byte) (ended bool) {
 
 // greeted moves on from a whole reply, and takes the bytes that followed it.
 func (v *visit) greeted(r reply, rest ...[]byte) {
-	if r.ordinary {
+	switch {
+	case r.ordinary:
 		v.replacePending(rest...)
 		v.deflate, v.id = r.deflate, newMessageID()
 		v.step = listen
-	} else {
+	case v.lacksLeafAgents():
+		v.replacePending()
+		v.step, v.id = askAgents, newMessageID()
+	default:
 		v.replacePending()
 		v.identifyOrBrowse()
 	}
@@ -163,8 +175,8 @@ func (v *visit) Decode(stream node.Stream) error {
 func (v *visit) Fail(err error, connected bool) {
 	outcome := node.Classify(err, connected)
 	switch v.step {
-	case ask:
-		v.step = greet
+	case ask, askAgents:
+		v.endQuestion()
 	case greet:
 		v.result.Outcome, v.result.Err = outcome, err
 		v.replacePending()

@@ -28,6 +28,8 @@ type Result struct {
 	// Peers and Leaves are the node's links. Hints are addresses that it only
 	// knows of. No address is in the three twice, and Addr is in none.
 	Peers, Leaves, Hints []netip.AddrPort
+	// LeafAgents is what the node says that its leaves run. It is reused as the lists are.
+	LeafAgents []LeafAgent
 
 	Share   *Share // nil unless a full crawl reached the node
 	Worker  string // the name of the cluster's worker that made the visit, if one did
@@ -39,6 +41,12 @@ type Result struct {
 	Checkpoint Checkpoint
 	// ListMemory is about how many bytes the share's files take, or 0 if that is little or unknown.
 	ListMemory int64
+}
+
+// LeafAgent is an ultrapeer's word on one of its leaves.
+type LeafAgent struct {
+	Addr  netip.AddrPort
+	Agent string // never empty, and a stranger's text like [Result.Agent]
 }
 
 // AddPeer adds a link, unless addr is unusable, a repeat, the node itself, or one too many.
@@ -60,6 +68,7 @@ func (r *Result) Clone() *Result {
 	clone.Peers = slices.Clone(r.Peers)
 	clone.Leaves = slices.Clone(r.Leaves)
 	clone.Hints = slices.Clone(r.Hints)
+	clone.LeafAgents = slices.Clone(r.LeafAgents)
 	return &clone
 }
 

@@ -54,6 +54,7 @@ type Crawl struct {
 	rows     paged.Slice[row]          // by ID
 	links    paged.Slice[links]        // by ID, unless only a summary is kept
 	shares   paged.Slice[*stats.Share] // by ID, in a full crawl
+	named    paged.Slice[uint32]       // agents by ID, as neighbours gave them, up to the last node that has one
 	arena    []node.ID                 // where the next links go
 
 	starts     []runStart
@@ -129,6 +130,25 @@ func (c *Crawl) Heard(h Hearsay) {
 	}
 }
 
+// Named records a neighbour's word on a node that was heard of. A summary has no use for it.
+func (c *Crawl) Named(n Naming) {
+	if c.options.Summary || c.namedAgent(n.ID) != "" {
+		return
+	}
+	for c.named.Len() <= int(n.ID) {
+		c.named.Append(0)
+	}
+	*c.named.At(int(n.ID)) = c.agents.id(n.Agent)
+}
+
+// namedAgent returns the agent that a neighbour gave the node, or "".
+func (c *Crawl) namedAgent(id node.ID) string {
+	if int(id) >= c.named.Len() {
+		return ""
+	}
+	return c.agents.names[*c.named.At(int(id))]
+}
+
 // Visited records the visit to a node that was heard of.
 func (c *Crawl) Visited(v Visit) {
 	r := c.row(v.ID)
@@ -187,6 +207,9 @@ func (o Options) keptShare(v Visit) *stats.Share {
 func (c *Crawl) Observe(u *Update) {
 	for _, h := range u.Heard {
 		c.Heard(h)
+	}
+	for _, n := range u.Named {
+		c.Named(n)
 	}
 	for _, v := range u.Visits {
 		c.Visited(v)

@@ -17,6 +17,11 @@ func Replay(results iter.Seq[node.Result], options Options) *Crawl {
 		v.PeerIDs = c.mention(node.Ultrapeer, r.Peers...)
 		v.LeafIDs = c.mention(node.Leaf, r.Leaves...)
 		c.mention(node.RoleUnknown, r.Hints...)
+		for _, leaf := range r.LeafAgents {
+			if id, known := c.index.Lookup(leaf.Addr); known {
+				c.Named(Naming{id, leaf.Agent})
+			}
+		}
 		v.CountFiles()
 		c.Observe(&Update{Visits: []Visit{v}})
 	}

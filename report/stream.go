@@ -19,7 +19,8 @@ import (
 type Stream struct {
 	out     *bufio.Writer
 	options Options
-	roles   []node.Role // by ID, as neighbours gave them
+	roles   []node.Role        // by ID, as neighbours gave them
+	agents  map[node.ID]string // likewise
 
 	encoder *rows.Encoder
 
@@ -30,7 +31,7 @@ type Stream struct {
 
 // NewStream returns a stream that writes to w.
 func NewStream(w io.Writer) *Stream {
-	s := &Stream{out: bufio.NewWriterSize(w, writeBuffer)}
+	s := &Stream{out: bufio.NewWriterSize(w, writeBuffer), agents: map[node.ID]string{}}
 	s.encoder = rows.NewEncoder(s.out)
 	s.node = rows.Node{PeerList: &s.peers, LeafList: &s.leaves, Files: func() []node.File { return s.node.Shared.Files }}
 	return s
@@ -41,6 +42,9 @@ func (s *Stream) Begin(c *Crawl) error {
 	s.options = c.options
 	for id := range node.ID(c.rows.Len()) {
 		s.roles = append(s.roles, c.ListedAs(id))
+		if agent := c.namedAgent(id); agent != "" {
+			s.agents[id] = agent
+		}
 	}
 	o := s.output(c)
 	o.writeFirstLines()
@@ -57,6 +61,9 @@ func (s *Stream) Observe(u *Update) error {
 			s.roles = append(s.roles, node.RoleUnknown)
 		}
 		s.roles[h.ID] = h.Role
+	}
+	for _, n := range u.Named {
+		s.agents[n.ID] = cmp.Or(s.agents[n.ID], n.Agent)
 	}
 	for _, v := range u.Visits {
 		if v.Outcome.Status() != node.StatusUntried {
@@ -90,6 +97,7 @@ func (s *Stream) write(v Visit) {
 	n := &s.node
 	n.Result, n.SameAs, n.Shared, n.Seen = *v.Result, v.sameAs(), s.options.keptShare(v), v.Seen
 	n.Role = cmp.Or(v.Role, s.roles[v.ID])
+	n.TakeAgent(s.agents[v.ID])
 	s.peers, s.leaves = append(s.peers[:0], v.Peers...), append(s.leaves[:0], v.Leaves...)
 	s.encoder.Encode(n)
 	_ = s.out.WriteByte('\n')

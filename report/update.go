@@ -10,6 +10,7 @@ import (
 // Update is what a running crawl has learnt since the update before it.
 type Update struct {
 	Heard  []Hearsay // in order; it covers every node that Visits names for the first time
+	Named  []Naming  // of nodes that were heard of
 	Visits []Visit   // in the order that they ended
 
 	Queued, Active int           // nodes that now wait for a visit, and that are having one
@@ -26,6 +27,12 @@ type Hearsay struct {
 	Role    node.Role
 	Untried node.Outcome  // why it has no visit so far
 	At      time.Duration // into the crawl
+}
+
+// Naming is a neighbour's word on a node's agent. The first holds, unless the node gives its own.
+type Naming struct {
+	ID    node.ID
+	Agent string
 }
 
 // Visit is a result whose addresses have been numbered.

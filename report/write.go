@@ -106,7 +106,7 @@ func (o *output) table(ids []node.ID) rows.Table {
 	t := rows.Table{Has: rows.Roles, Len: len(ids)}
 	for member, has := range map[rows.Has]bool{
 		rows.Shares: o.options.Full, rows.Workers: len(o.workers.names) > 1, rows.Places: o.places != nil,
-		rows.Headers: o.hasHeaders, rows.Twins: o.servents.Len() < len(o.sorted),
+		rows.Headers: o.hasHeaders, rows.Twins: o.servents.Len() < len(o.sorted), rows.NamedAgents: o.named.Len() > 0,
 	} {
 		if has {
 			t.Has |= member
@@ -118,6 +118,7 @@ func (o *output) table(ids []node.ID) rows.Table {
 		if id := ids[i]; i != current {
 			current = i
 			n.Result, n.Place, n.Shared = o.result(id), o.place(id), o.share(o.shareSource(id))
+			n.TakeAgent(o.namedAgent(id))
 			n.SameAs, n.Twin = o.otherAddress(id)
 			peers.ids, leaves.ids = o.neighbours(id)
 		}

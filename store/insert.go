@@ -11,8 +11,12 @@ import (
 // insert adds the rows of an update.
 func (j *journal) insert(b *sqlitefile.Batch, u *report.Update) {
 	for _, h := range u.Heard {
-		b.Exec(`INSERT INTO addresses VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET listed_as = excluded.listed_as, untried = excluded.untried`,
+		b.Exec(`INSERT INTO addresses (id, addr, listed_as, untried, found_ms) VALUES (?, ?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET listed_as = excluded.listed_as, untried = excluded.untried`,
 			int64(h.ID), h.Addr.String(), h.Role.String(), h.Untried.Reason(), h.At.Milliseconds())
+	}
+	for _, n := range u.Named {
+		b.Exec(`UPDATE addresses SET listed_agent = ? WHERE id = ? AND listed_agent = ''`, n.Agent, int64(n.ID))
 	}
 	// A visit that was left at a checkpoint is replaced when it is finished.
 	addVisit := `REPLACE INTO visits (id, started_ms, peers, leaves, ` + j.columns.Names + `) VALUES (?, ?, ?, ?, ` + j.columns.Places + `)`

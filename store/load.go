@@ -55,6 +55,7 @@ func (l *loader) load(tx *sql.Tx) error {
 		{"runs", each(`SELECT audit FROM runs`, l.audit), l.version >= 3},
 		{"outages", each(`SELECT start, seconds, cause, worker FROM outages ORDER BY rowid`, l.outage), l.version >= 2},
 		{"addresses", l.loadAddresses, true},
+		{"addresses", each(`SELECT id, listed_agent FROM addresses WHERE listed_agent != ''`, l.naming), l.version >= 3 && !l.options.Summary},
 		{"twins", each(`SELECT ipv6, ipv4 FROM twins`, l.twins), l.version >= 2},
 		{"files", each(`SELECT node, name, size, coalesce(sha1, '') FROM files ORDER BY rowid`, l.file), l.options.FileNames && !l.resuming},
 		{"visits", l.loadVisits, true},
@@ -141,6 +142,15 @@ func (l *loader) address(row *addressRow) error {
 	outcome, outcomeErr := node.ParseOutcome(node.StatusUntried.String(), row.untried)
 	l.record.Heard(report.Hearsay{ID: l.index.Add(addr), Role: listedAs, Untried: outcome, At: time.Duration(row.found) * time.Millisecond})
 	return errors.Join(roleErr, outcomeErr)
+}
+
+func (l *loader) naming(rows *sql.Rows) error {
+	var n report.Naming
+	if err := rows.Scan(&n.ID, &n.Agent); err != nil {
+		return err
+	}
+	l.record.Named(n)
+	return nil
 }
 
 func (l *loader) twins(rows *sql.Rows) error {

@@ -20,12 +20,20 @@ const (
 // crawlerQuery is the body of a crawler ping.
 type crawlerQuery struct{ maxPeers, maxLeaves, flags byte }
 
-// appendCrawlerPong appends node i's answer. It appends nothing if the node has
-// no neighbours, or more of a kind than one byte can count.
-func (w *world) appendCrawlerPong(b []byte, ping guid, i id, q crawlerQuery, packer *agentPacker) []byte {
-	peers, leaves := w.tiers(i)
+// tiersByUDP returns the neighbours in node i's answer: none if it has more of a kind than one byte can count.
+func (w *world) tiersByUDP(i id) (peers, leaves []id) {
+	peers, leaves = w.tiers(i)
 	peers, leaves = w.overIPv4(i, peers), w.overIPv4(i, leaves)
-	if len(peers)+len(leaves) == 0 || max(len(peers), len(leaves)) > math.MaxUint8 {
+	if max(len(peers), len(leaves)) > math.MaxUint8 {
+		return nil, nil
+	}
+	return peers, leaves
+}
+
+// appendCrawlerPong appends node i's answer, unless that would have no neighbours.
+func (w *world) appendCrawlerPong(b []byte, ping guid, i id, q crawlerQuery, packer *agentPacker) []byte {
+	peers, leaves := w.tiersByUDP(i)
+	if len(peers)+len(leaves) == 0 {
 		return b
 	}
 	peers, leaves = peers[:min(len(peers), int(q.maxPeers))], leaves[:min(len(leaves), int(q.maxLeaves))]

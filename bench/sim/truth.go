@@ -13,6 +13,7 @@ import (
 // Truth yields what a TCP crawl from [Network.Bootstrap] must find: first that
 // node, then each other one after a node that names it. If full is set, those
 // that may be browsed have a Share; a dual-stack servent at its first address only.
+// Ultrapeers then also have LeafAgents, as if no datagram were lost.
 // A result's slices are valid only until the next yield. With churn, it is the truth of the first instant.
 func (n *Network) Truth(full bool) iter.Seq[node.Result] { return n.TruthAt(n.Started(), full) }
 
@@ -30,6 +31,9 @@ func (n *Network) TruthAt(t time.Time, full bool) iter.Seq[node.Result] {
 				p.browsed = true
 				r.Share = s.browse(at.node)
 				r.Agent = w.agent(at.node).String() // from the Server header, if not before
+			}
+			if full && !at.six && len(r.Leaves) > 0 && !w.gnutella2 {
+				r.LeafAgents = w.leafAgents(at.node)
 			}
 			if !yield(r) {
 				return
@@ -105,6 +109,15 @@ func (s *trueCrawl) visit(at address) node.Result {
 		correctForGnutella2(&r, f)
 	}
 	return r
+}
+
+// leafAgents returns what node i's answer by UDP says of its leaves.
+func (w *world) leafAgents(i id) (named []node.LeafAgent) {
+	_, leaves := w.tiersByUDP(i)
+	for _, leaf := range leaves {
+		named = append(named, node.LeafAgent{Addr: w.addr(leaf), Agent: w.agent(leaf).String()})
+	}
+	return named
 }
 
 // discover returns the addresses that lister gives for nodes, and queues those that are new.

@@ -21,6 +21,15 @@ type Node struct {
 	Shared             *stats.Share       // nil if nothing is known of its files
 	Files              func() []node.File // of Shared, if their names are to be shown
 	Seen               time.Time          // zero to leave it out
+	agentFrom          string             // "" if the agent is the node's own word
+}
+
+// TakeAgent follows each change of the result. It gives a node that has no agent the one that a neighbour named, if any.
+func (n *Node) TakeAgent(named string) {
+	n.agentFrom = ""
+	if n.Agent == "" && named != "" {
+		n.Agent, n.agentFrom = named, "neighbour"
+	}
 }
 
 // List is a node's neighbours of one kind.
@@ -40,6 +49,7 @@ const (
 	Places
 	Headers
 	Twins
+	NamedAgents
 )
 
 // Table is the nodes of a report.
@@ -74,6 +84,7 @@ func fields() []field {
 	return []field{
 		{name: "addr", json: 1, csv: 1, plain: func(b []byte, n *Node) []byte { return n.Addr.AppendTo(b) }},
 		{name: "agent", json: 2, csv: 2, graph: 4, text: func(n *Node) string { return n.Agent }},
+		{name: "agent_from", json: 2, csv: 24, graph: 4, needs: NamedAgents, text: func(n *Node) string { return n.agentFrom }},
 		{name: "status", json: 3, csv: 3, graph: 1, text: func(n *Node) string { return n.Outcome.Status().String() }},
 		{name: "reason", json: 4, csv: 4, graph: 2, text: func(n *Node) string { return n.Outcome.Reason() }},
 		{name: "code", json: 5, csv: 5, number: func(n *Node) (uint64, bool) { return uint64(n.Code), n.Code != 0 }},

@@ -51,6 +51,9 @@ func (n *Node) describe() (description string) {
 	if detail := n.Remarks.Get().Detail; detail != "" {
 		description += `  "` + detail + `"`
 	}
+	if n.agentFrom != "" {
+		description += "  agent from a " + n.agentFrom
+	}
 	if n.LiveSince != 0 {
 		description += "  live since " + n.LiveSince.String()
 	}
