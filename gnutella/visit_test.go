@@ -48,7 +48,7 @@ func TestVisitThroughEveryStepKeepsWhatEachLearnt(t *testing.T) {
 
 func TestReplyDecidesWhatFollowsGreet(t *testing.T) {
 	for name, want := range map[string][2]step{ // minimal, full
-		"gtkg-crawl-ultra":           {done, browse},
+		"gtkg-crawl-ultra":           {done, askAgents},
 		"gtkg-crawl-leaf":            {done, browse},
 		"lime-crawl-leaf":            {done, browse},
 		"gtkg-200-tls-upgrade-offer": {listen, listen},

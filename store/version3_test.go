@@ -76,3 +76,16 @@ func TestVersion3OpensWhole(t *testing.T) {
 		t.Errorf("to carry on: %+v, %v", unfinished, err)
 	}
 }
+
+func TestANeighboursAgentShowsOnlyWhereANodeGaveNone(t *testing.T) {
+	path := copyOf(t, "v3.db", `UPDATE addresses SET listed_agent = 'Heard/1' WHERE id IN (1, 2);
+		UPDATE visits SET agent = iif(id = 1, '', 'Own/1') WHERE id IN (1, 2)`)
+	if got := reportOf(t, path); strings.Count(got, `"agent":"Heard/1","agent_from":"neighbour"`) != 1 || strings.Count(got, "Heard/1") != 1 {
+		t.Errorf("got %s", got)
+	}
+	var rows string
+	const query = `SELECT group_concat(agent || ' ' || ifnull(agent_from, 'itself') ORDER BY id) FROM nodes WHERE id IN (1, 2)`
+	if err := reopen(t, path).file.QueryRow(query).Scan(&rows); err != nil || rows != "Heard/1 neighbour,Own/1 itself" {
+		t.Errorf("the view has %q: %v", rows, err)
+	}
+}
