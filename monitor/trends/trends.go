@@ -5,7 +5,6 @@ package trends
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"io"
 	"net/netip"
 
@@ -68,7 +67,7 @@ func Write(w io.Writer, path string, options Options) error {
 			return err
 		}
 		if options.Summary {
-			figures.Stated = withoutAddresses(figures.Stated)
+			figures.dropAddresses()
 		}
 		return l.end(figures)
 	})
@@ -100,17 +99,6 @@ func surveyAndList(h *history.History, l layout, options Options) (*survey, erro
 		read += len(n.Sessions)
 		return read < quickSessions
 	})
-}
-
-// withoutAddresses names what it keeps, so that a new setting is left out until someone decides.
-func withoutAddresses(settings map[string]json.RawMessage) map[string]json.RawMessage {
-	kept := map[string]json.RawMessage{}
-	for _, key := range []string{"every_ns", "probe_ns", "timeout_ns", "network", "full", "udp", "skip_leaves", "simulated", "contact"} {
-		if value, known := settings[key]; known {
-			kept[key] = value
-		}
-	}
-	return kept
 }
 
 // layoutOf relies on out to keep its first error.
