@@ -67,7 +67,7 @@ func TestTheLivePageKeepsTheReadersPlaceAcrossAnUpdateAndAGap(t *testing.T) {
 	b.Expect(status, "Watching now.")
 	b.Expect(`[...card("Population").querySelectorAll("text.x")].map((e) => e.textContent)`, "22:00,23:00,Mar 2,01:00")
 	b.Expect(`$(".event title").textContent`, "2026-03-02 00:30:00: a crawl that nobody answered")
-	b.Expect(`[...card("Population").querySelectorAll(".band")].at(-1).textContent`, "time (UTC): 2026-03-02 01:20:00 · nodes up: 60")
+	b.Expect(`[...card("Population").querySelectorAll(".band")].at(-1).textContent`, "time (UTC): 2026-03-02 01:20:00 · answering: 60")
 	b.Expect(`column("Population", 2).at(-1)`, "60")
 	b.Enter("input", "127.1.9.9:1")
 	b.Expect(`$(".lookup:not([hidden])").getAttribute("href")`, "nodes/127.1.9.9%3A1")

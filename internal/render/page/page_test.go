@@ -45,7 +45,7 @@ func sample(tb testing.TB, s string) *Page {
 	p := &Page{Title: s, Subtitle: s, Failure: s, Figures: []Figure{{s, s, s}}, Notes: []string{s}}
 	for _, content := range []Content{
 		network, table, Bars{[]Bar{{Label: s, Value: 1, Text: s}}}, Image{picture.Bytes(), s},
-		Lines{XLabel: s, YLabel: s, Series: series}, Columns{s, s, []string{s}, []float64{1}},
+		Lines{XLabel: s, YLabel: s, Series: series}, Columns{XLabel: s, YLabel: s, Labels: []string{s}, Values: []float64{1}, Tabled: true},
 	} {
 		p.Sections = append(p.Sections, Section{Title: s, Caption: s, Base: s, Approximate: s, Content: content})
 	}
