@@ -29,6 +29,9 @@ import (
 // shortestInterval is for loopback. A monitor's times are whole milliseconds.
 const shortestInterval = 10 * time.Millisecond
 
+// shortestKeep holds at the intervals of a real watch, where --keep 12m is surely meant for months.
+const shortestKeep = 24 * time.Hour
+
 // monitorGarbage is the percentage by which the heap may outgrow what is live.
 // Each crawl leaves its whole record as garbage, and there is time to spare.
 const monitorGarbage = 30
@@ -123,6 +126,8 @@ func (c *monitorCommand) prepare(ctx context.Context, e *command.Env) (config mo
 	switch {
 	case len(c.Bootstrap) == 0:
 		return config, misuse.Errorf("monitor needs a node to start from; write it as: netcrawl monitor --db %s example.org:6346, or ask the public network's caches for some: netcrawl monitor --db %[1]s public", c.DB)
+	case c.Keep > 0 && c.Keep < shortestKeep && c.Every >= roster.CrawlRest:
+		return config, misuse.Errorf("--keep %v is under a day, and would delete nearly all of the history; m means minutes, so write it in days, such as 90d", c.Keep)
 	case c.Keep > 0 && c.Keep < c.Every:
 		return config, misuse.Errorf("--keep %v would drop each crawl before the next; write it in hours or days, such as 90d", c.Keep)
 	case min(c.Every, c.Probe) < shortestInterval:

@@ -36,7 +36,7 @@ func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
 	if n, err := strconv.ParseFloat(value, 64); err == nil && n > 0 {
 		return fmt.Errorf("%q has no unit; write it as %ss or %sm", value, value, value)
 	}
-	return fmt.Errorf("%q is not a length of time; write it as 30s, 15m or 2h", value)
+	return fmt.Errorf("%q is not a length of time; write it as 30s, 15m, 2h or 7d", value)
 }
 
 // parseDuration also takes whole days, as in 90d.
