@@ -3,6 +3,7 @@ package trends
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/netcrawl/netcrawl/internal/render/page"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -35,7 +36,7 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 			{Label: "Nodes up", Value: text.Count(s.Up), Detail: "of " + text.Count(s.Nodes) + " that ever answered"},
 			s.presence.figure(),
 			{Label: "Median session", Value: estimate(s.Median), Detail: "of those over " + duration(s.Floor) + prefixed("; ", s.confidence())},
-			{Label: "Sessions", Value: text.Count(s.Sessions), Detail: text.Count(s.SessionsMeasured) + " with a known start; " + text.Count(s.SessionsEnded) + " of those ended"},
+			{Label: "Sessions", Value: text.Count(s.Sessions), Detail: text.Count(s.SessionsMeasured) + " with a known start; " + text.Count(s.SessionsEnded) + " of those ended after over " + duration(s.Floor)},
 			{Label: "Arrivals", Value: text.Count(s.Arrivals), Detail: text.Plural(s.Departures, "departure")},
 			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
 		},
@@ -167,16 +168,31 @@ func (s *summary) ifWatched(step, count int) *int {
 	return &count
 }
 
+// quantiles names those that can be estimated.
+func (s *summary) quantiles() string {
+	var known []string
+	for _, q := range []struct {
+		percent int
+		seconds *float64
+	}{{25, s.P25}, {75, s.P75}, {90, s.P90}} {
+		if q.seconds != nil {
+			known = append(known, fmt.Sprintf("%d%% end within %s", q.percent, duration(*q.seconds)))
+		}
+	}
+	if len(known) == 0 {
+		known = []string{"under 25% have been seen to end"}
+	}
+	return "Of those over " + duration(s.Floor) + ", " + strings.Join(known, "; ") + "."
+}
+
 func survivalSection(s *summary) page.Section {
 	u := unitFor(s.Seconds / 10)
 	var series page.Series
 	for _, point := range s.Survival {
 		series.Points = append(series.Points, [2]float64{point.Seconds / u.seconds, 100 * point.Share})
 	}
-	quartiles := fmt.Sprintf("Of those over %s, 25%% end within %s, 75%% within %s, and 90%% within %s.",
-		duration(s.Floor), estimate(s.P25), estimate(s.P75), estimate(s.P90))
 	return page.Section{
-		Title: "Session lengths", Caption: method, InText: page.Sentences{quartiles}, PageOnly: len(s.Survival) == 0,
+		Title: "Session lengths", Caption: method, InText: page.Sentences{s.quantiles()}, PageOnly: len(s.Survival) == 0,
 		Content: page.Lines{XLabel: u.name, YLabel: "% of sessions that last longer", LogX: true, Tabled: true, Series: []page.Series{series}},
 		Base: fmt.Sprintf("%s with a known start, of which %s ended in view after over %s",
 			text.Plural(s.SessionsMeasured, "session"), text.Count(s.SessionsEnded), duration(s.Floor)),
