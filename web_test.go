@@ -27,9 +27,9 @@ import (
 
 	nats "github.com/nats-io/nats-server/v2/server"
 
-	"github.com/netcrawl/netcrawl/webmap/simweb"
 	"github.com/netcrawl/netcrawl/internal/logtest"
 	"github.com/netcrawl/netcrawl/webmap"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 )
 
 // webLab is a simulated web, and the netcrawl processes that map it.

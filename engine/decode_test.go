@@ -22,7 +22,7 @@ func streaming(p *Pacer) *Visit {
 	return &v
 }
 
-func listOf(size int) io.Reader { return strings.NewReader(strings.Repeat("x", size) + ".") }
+func longReader() io.Reader { return strings.NewReader(strings.Repeat("x", longList) + ".") }
 
 func streamingPacer() (*Pacer, *list) {
 	queue := newList()
@@ -35,9 +35,9 @@ func TestListWaitsForMemoryWithItsClockStopped(t *testing.T) {
 		budgets := NewBudgets(t.Context(), p)
 		budgets.lists.limit = 100 << 10
 		first, second := streaming(p), streaming(p)
-		first.Decode(budgets, listOf(longList))
+		first.Decode(budgets, longReader())
 		time.AfterFunc(time.Hour, first.recycle)
-		second.Decode(budgets, listOf(longList))
+		second.Decode(budgets, longReader())
 		heard, excused := second.machine.Result().Agent, second.excused
 		second.Finish(time.Now())
 		if len(heard) != longList+1 || excused != time.Hour || budgets.lists.held != 0 {
@@ -53,11 +53,11 @@ func TestListThatIsReadAgainIsCountedAgain(t *testing.T) {
 	p, _ := streamingPacer()
 	budgets := NewBudgets(t.Context(), p)
 	first := streaming(p)
-	first.Decode(budgets, listOf(longList))
+	first.Decode(budgets, longReader())
 	held := budgets.lists.held
 	first.Finish(time.Now())
 
-	streaming(p).Decode(budgets, listOf(longList))
+	streaming(p).Decode(budgets, longReader())
 	if held == 0 || budgets.lists.held != held {
 		t.Errorf("the list held %d bytes at first, and %d when read again", held, budgets.lists.held)
 	}

@@ -20,6 +20,7 @@ func TestShareOutcomesHaveTheirDocumentedWords(t *testing.T) {
 		BrowseHTML:        "failed (html)",
 		BrowseMalformed:   "failed (malformed)",
 		BrowseLocalLimit:  "failed (local_limit)",
+		BrowseResting:     "failed (resting)",
 		BrowseInterrupted: "failed (interrupted)",
 	}
 	for o := range BrowseInterrupted + 1 {

@@ -196,7 +196,7 @@ func split(message []byte, flags byte, size int) (datagrams [][]byte) {
 	if flags&deflated != 0 {
 		var packed bytes.Buffer
 		w := zlib.NewWriter(&packed)
-		w.Write(message)
+		_, _ = w.Write(message)
 		w.Close()
 		message = packed.Bytes()
 	}

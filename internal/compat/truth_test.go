@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"reflect"
 
-	"github.com/netcrawl/netcrawl/webmap/simweb"
 	"github.com/netcrawl/netcrawl/webmap"
+	"github.com/netcrawl/netcrawl/webmap/simweb"
 )
 
 // serveNetwork starts the release's simulator, and returns its bootstrap address.

@@ -212,7 +212,7 @@ func TestSettingsShowOnlyWhatIsKnown(t *testing.T) {
 	for path, summary := range map[string]bool{old: false, sample(t): true} {
 		got := written(t, path, Options{Format: report.JSON, Summary: summary})
 		if !strings.Contains(got, `"probe_ns"`) || strings.Contains(got, `"max_nodes"`) || strings.Contains(got, `"bootstrap"`) == summary {
-			t.Error(got[strings.Index(got, `"settings"`):])
+			t.Error(got)
 		}
 	}
 }

@@ -72,7 +72,7 @@ func (s Section) spell(width int) string {
 // Sentences is prose, with a paragraph for each string that is not empty.
 type Sentences []string
 
-func (s Sentences) view() (view, error) {
+func (s Sentences) view() (view, error) { //nolint:unparam // Content has it so
 	var v view
 	for _, paragraph := range s {
 		if paragraph != "" {

@@ -51,17 +51,20 @@ func (e *Encoder) Encode(n *Node) {
 		case f.plain != nil:
 			opened := append(append(b, key...), '"')
 			if filled := f.plain(opened, n); len(filled) > len(opened) {
-				b = append(filled, '"')
+				b = filled
+				b = append(b, '"')
 			}
 		default:
 			opened := append(append(b, key...), `["`...)
 			if filled := f.list(n).Append(opened, `","`); len(filled) > len(opened) {
-				b = append(filled, `"]`...)
+				b = filled
+				b = append(b, `"]`...)
 			}
 		}
 	}
-	e.b = append(b, '}')
-	_, _ = e.w.Write(e.b)
+	b = append(b, '}')
+	_, _ = e.w.Write(b)
+	e.b = b
 }
 
 func writeHeaders(w *bufio.Writer, key string, n *Node) {
