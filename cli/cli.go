@@ -113,6 +113,9 @@ func run(ctx context.Context, args []string, e *command.Env) error {
 	if answered {
 		return nil
 	}
+	if err == nil {
+		err = keepDenials(line)
+	}
 	if err != nil {
 		return misuse.Mark(explain(err, args))
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/netcrawl/netcrawl/cli/internal/command"
@@ -57,6 +58,9 @@ func (c *diffCommand) run(e *command.Env) error {
 		}
 	}
 	if c.After == "" {
+		if crawls[0].Run.Origin.Started.Equal(crawls[1].Run.Origin.Started) {
+			return fmt.Errorf("%s keeps only one crawl for that time, so there is nothing to compare", c.Before)
+		}
 		e.Log.Info().Msgf("comparing the crawls of %s and %s UTC",
 			crawls[0].Run.Origin.Started.Format(time.DateTime), crawls[1].Run.Origin.Started.Format(time.DateTime))
 	}

@@ -25,6 +25,20 @@ func fromVariable(line *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error
 	return value, nil
 }
 
+// keepDenials adds the variable's range to a typed --deny, which must not lift it.
+func keepDenials(line *kong.Context) error {
+	at := slices.IndexFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "deny" && !p.Resolved })
+	if at < 0 {
+		return nil
+	}
+	flag := line.Path[at].Flag
+	value, err := fromVariable(line, nil, flag)
+	if value == nil {
+		return err
+	}
+	return flag.Parse(kong.Scan().PushTyped(value, kong.FlagValueToken), flag.Target)
+}
+
 // isOverruled reports whether a flag was typed that cannot go with this one.
 func isOverruled(line *kong.Context, flag *kong.Flag) bool {
 	return slices.ContainsFunc(line.Path, func(p *kong.Path) bool {
