@@ -14,6 +14,9 @@ func (l *lab) wantSameReport(args ...string) {
 	copied := newLab(l.T)
 	l.check(os.CopyFS(copied.dir, os.DirFS(l.dir)))
 	want := copied.start(l.release, args...).report()
+	if summary, ok := want["summary"].(document); ok {
+		delete(summary, "timeline") // a monitor's, whose last step the release left out
+	}
 	l.wantAll("report", l.start(l.current, args...).report(), want)
 }
 

@@ -80,12 +80,14 @@ func TestCommandsAndFlagsHold(t *testing.T) {
 	if !slices.Contains(commands, "web map") || l.knows("crawl", "--no-such-flag") {
 		t.Fatalf("cannot tell what is missing; the commands are %q", commands)
 	}
+	withdrawn := map[string]bool{"bench --only": true, "bench --nats": true} // as CHANGELOG.md says
 	for _, command := range commands {
 		help(l.current, command)
 		for _, flag := range captures(`(?m)^ {2,6}(?:-\w, )?(--[a-z0-9-]+)`, help(l.release, command)) {
 			// Some flags go with one of a command's arguments.
 			forms := map[string][]string{"simulate": {"simulate web", "simulate census"}, "demo": {"demo web", "demo monitor"}}[command]
-			if !slices.ContainsFunc(append(forms, command), func(form string) bool { return l.knows(form, flag) }) {
+			known := slices.ContainsFunc(append(forms, command), func(form string) bool { return l.knows(form, flag) })
+			if !known && !withdrawn[command+" "+flag] {
 				t.Errorf("%s has lost %s", command, flag)
 			}
 		}
