@@ -195,3 +195,10 @@ func sample(t *testing.T, name string) http.HandlerFunc {
 func status(code int) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
 }
+
+// requests returns what the server has been asked for, in order.
+func (w *web) requests() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.asked)
+}

@@ -31,7 +31,7 @@ func TestPagesAreReadBeforeOtherFiles(t *testing.T) {
 	} {
 		w := newWeb(t, routes{"a.test/": c.root, "a.test/stockists": page("//b.test"), "": file("image/png", "PNG")})
 		wantSummary(t, w.index(t, "http://a.test"), "indexed 2 b.test=1", "")
-		if at := slices.Index(w.asked, "a.test/stockists"); at != 2+c.wasted {
+		if at := slices.Index(w.requests(), "a.test/stockists"); at != 2+c.wasted {
 			t.Errorf("%s: the page came after %d requests", name, at)
 		}
 	}
@@ -50,8 +50,8 @@ func TestASiteThatShutsUsOutIsGivenUp(t *testing.T) {
 		w := newWeb(t, routes{"a.test/": page(append(numbered("/in/%d", 400), "/open")...), "a.test/open": page("//b.test"), "": wall})
 		s := w.index(t, "http://a.test")
 		wantSummary(t, s, "indexed 2 b.test=1", "gave up after 20 requests in a row failed")
-		if len(w.asked) > 30 || !s.CutShort() {
-			t.Errorf("%s: %d requests, and %+v", name, len(w.asked), s)
+		if len(w.requests()) > 30 || !s.CutShort() {
+			t.Errorf("%s: %d requests, and %+v", name, len(w.requests()), s)
 		}
 	}
 }
@@ -66,8 +66,8 @@ func TestBrokenLinksAndScatteredRefusalsAreNoWall(t *testing.T) {
 		},
 	} {
 		w := newWeb(t, routes{"a.test/": page(numbered("/%d", 60)...), "": inner})
-		if s := w.index(t, "http://a.test"); len(w.asked) != 62 {
-			t.Errorf("%s: %d requests, and %+v", name, len(w.asked), s)
+		if s := w.index(t, "http://a.test"); len(w.requests()) != 62 {
+			t.Errorf("%s: %d requests, and %+v", name, len(w.requests()), s)
 		}
 	}
 }
