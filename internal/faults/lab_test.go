@@ -44,6 +44,7 @@ ip -n $crawler addr add 10.9.1.1/24 dev out
 ip -n $router addr add 10.9.1.2/24 dev in
 ip -n $router addr add 10.9.2.2/24 dev out
 ip -n $nodes addr add 10.9.2.1/24 dev lo
+ip -n $nodes addr add 127.0.0.1/32 dev loop # for the GWebCache
 ip -n $crawler link set out up
 ip -n $router link set in up
 ip -n $router link set out up
@@ -74,7 +75,10 @@ func newLab(t *testing.T, simulate ...string) *lab {
 
 	l.simulator = l.command("$nodes", append([]string{"simulate", "--time", "10m", "--truth", "truth.json"}, simulate...)...)
 	l.simulator.Stderr = &l.simulatorLog
-	l.bootstrap = l.start(l.simulator).next()
+	if l.bootstrap = l.start(l.simulator).next(); l.bootstrap == "" {
+		_ = l.simulator.Wait()
+		t.Fatal("the simulator did not start: ", &l.simulatorLog)
+	}
 	return l
 }
 
