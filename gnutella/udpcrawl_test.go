@@ -169,12 +169,12 @@ func TestCutAgentUndoesTheEscapes(t *testing.T) {
 		var list []string
 		var want, got []string
 		for range 1 + random.IntN(3) {
-			last := ""
+			var agent []byte
 			for range random.IntN(5) {
-				last += string(`a;\`[random.IntN(3)])
+				agent = append(agent, `a;\`[random.IntN(3)])
 			}
-			list = append(list, escape.Replace(last))
-			want = append(want, last)
+			list = append(list, escape.Replace(string(agent)))
+			want = append(want, string(agent))
 		}
 		for rest, more := []byte(strings.Join(list, ";")), true; more; {
 			var agent []byte

@@ -14,8 +14,11 @@ func (l *lab) wantSameReport(args ...string) {
 	copied := newLab(l.T)
 	l.check(os.CopyFS(copied.dir, os.DirFS(l.dir)))
 	want := copied.start(l.release, args...).report()
-	if summary, ok := want["summary"].(document); ok {
-		delete(summary, "timeline") // a monitor's, whose last step the release left out
+	if summary, ok := want["summary"].(document); ok && summary["timeline"] != nil {
+		// A monitor's steps now reach the end of its time, and a note names the sessions' floor.
+		delete(summary, "timeline")
+		delete(summary, "agents")
+		delete(summary, "notes")
 	}
 	l.wantAll("report", l.start(l.current, args...).report(), want)
 }

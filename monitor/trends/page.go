@@ -34,14 +34,14 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 			clock(s.Started), clock(s.Ended), duration(s.Seconds), s.Settings.Every, s.Settings.Probe),
 		Figures: []page.Figure{
 			{Label: "Nodes up", Value: text.Count(s.Up), Detail: "of " + text.Count(s.Nodes) + " that ever answered"},
-			s.presence.figure(),
+			s.presentFigure(),
 			{Label: "Median session", Value: estimate(s.Median), Detail: "of those over " + duration(s.Floor) + prefixed("; ", s.confidence())},
 			{Label: "Sessions", Value: text.Count(s.Sessions), Detail: text.Count(s.SessionsMeasured) + " with a known start; " + text.Count(s.SessionsEnded) + " of those ended after over " + duration(s.Floor)},
 			{Label: "Arrivals", Value: text.Count(s.Arrivals), Detail: text.Plural(s.Departures, "departure")},
 			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
 		},
 		Notes:     s.Notes,
-		Sections:  slices.Concat(timeSections(s), s.presence.sections(), []page.Section{survivalSection(s)}, s.Overlay.sections(), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
+		Sections:  slices.Concat(timeSections(s), s.roleSections(), []page.Section{survivalSection(s)}, s.Overlay.sections(), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
 		TextWidth: textWidth,
 	}
 }

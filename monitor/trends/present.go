@@ -61,7 +61,7 @@ func (p presence) count() string {
 	return text.Count(*p.Present)
 }
 
-func (p presence) figure() page.Figure {
+func (p presence) presentFigure() page.Figure {
 	detail := "it takes a recent crawl that was whole"
 	if p.Present != nil {
 		detail = "servents that answered the last whole crawl, or were listed as a neighbour"
@@ -69,7 +69,7 @@ func (p presence) figure() page.Figure {
 	return page.Figure{Label: "Present", Value: p.count(), Detail: detail}
 }
 
-func (p presence) sections() []page.Section {
+func (p presence) roleSections() []page.Section {
 	if p.Roles == nil {
 		return nil
 	}
