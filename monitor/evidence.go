@@ -12,6 +12,9 @@ import (
 // refusalsInAWholeRound is the share of answers that may say that we ask too often.
 const refusalsInAWholeRound = 0.1
 
+// mostParents is far more than any servent keeps.
+const mostParents = 100
+
 // listers is the nodes that named neighbours to a crawl.
 type listers map[netip.AddrPort]struct{}
 
@@ -23,6 +26,7 @@ type evidence struct {
 
 	reached [audit.Zones]bool // a node of the zone answered
 	refused int               // as too frequent
+	parents int               // the ultrapeers that gave a list at an IPv4 address, and so each once
 	held    []roster.Sighting // of IPv6 addresses, whose twins may yet answer
 	misses  []roster.Miss
 }
@@ -30,8 +34,9 @@ type evidence struct {
 // marks is what a crawl showed of one address.
 type marks struct {
 	answered bool
-	listed   bool // as a neighbour
-	inView   bool // a chain of listings leads to it from one that the crawl before had too
+	listed   bool  // as a neighbour
+	parents  uint8 // of those that evidence counts, that listed it as a leaf
+	inView   bool  // a chain of listings leads to it from one that the crawl before had too
 }
 
 func (e *evidence) marksOf(id node.ID) *marks {
@@ -63,6 +68,7 @@ func (e *evidence) take(v report.Visit, asked roster.Time) (_ roster.Sighting, r
 	}
 	if len(v.PeerIDs)+len(v.LeafIDs) > 0 {
 		e.listers[v.Addr] = struct{}{}
+		e.noteParent(v)
 	}
 	s := roster.Sighting{Addr: v.Addr, Asked: asked, Agent: v.Agent, Role: v.Role, LiveSince: v.LiveSince, Overlooked: !inView}
 	if v.Addr.Addr().Is6() && v.LiveSince != 0 {
@@ -70,6 +76,16 @@ func (e *evidence) take(v report.Visit, asked roster.Time) (_ roster.Sighting, r
 		return s, false
 	}
 	return s, true
+}
+
+func (e *evidence) noteParent(v report.Visit) {
+	if v.Role != node.Ultrapeer || v.Addr.Addr().Is6() {
+		return
+	}
+	e.parents++
+	for _, id := range v.LeafIDs {
+		e.marks[id].parents = min(e.marks[id].parents+1, mostParents)
+	}
 }
 
 // rest returns what had to wait for the crawl's end. A miss counts only if other nodes
@@ -90,23 +106,30 @@ func (e *evidence) rest(record *report.Crawl) (n news) {
 	return n
 }
 
-// count returns the servents that answered, and those that are present.
-func (e *evidence) count(record *report.Crawl) (answering, present roster.ByRole) {
+// count returns the servents that answered, those that are present, and an estimate of the other leaves.
+func (e *evidence) count(record *report.Crawl) (answering, present roster.ByRole, unlisted int) {
 	for id := range node.ID(len(e.marks)) {
 		if m, main := e.marks[id], record.Servents().Main(id); main != id {
 			whole := e.marksOf(main)
 			whole.answered, whole.listed = whole.answered || m.answered, whole.listed || m.listed
+			whole.parents = min(whole.parents+m.parents, mostParents)
 			e.marks[id] = marks{}
 		}
 	}
+	var leaves [mostParents + 1]int // that are present, by their parents
 	for id, m := range e.marks {
 		role := record.Role(node.ID(id))
 		if m.answered {
 			answering[role]++
 		}
-		if m.answered || m.listed {
-			present[role]++
+		if !m.answered && !m.listed {
+			continue
+		}
+		present[role]++
+		if role == node.Leaf {
+			leaves[m.parents]++
 		}
 	}
-	return answering, present
+	neverListed := leavesNeverListed(leaves[:], float64(e.parents)/float64(present[node.Ultrapeer]))
+	return answering, present, max(neverListed-leaves[0], 0)
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // A leaf none of whose parents gives a list is in no crawl. With churn, that is about one in eleven.
-func TestPresentIsTheServentsThatAreUpButForUnlistedLeaves(t *testing.T) {
+func TestPresentAndUnlistedAreTheServentsThatAreUp(t *testing.T) {
 	if testing.Short() {
 		t.Skip("its crawls wait for timeouts")
 	}
@@ -45,9 +45,9 @@ func TestPresentIsTheServentsThatAreUpButForUnlistedLeaves(t *testing.T) {
 			listed++
 		}
 	}
-	t.Logf("by role, %v are up, %v present and %v answer; %d are listed", up, round.Present, round.Answering, listed)
+	t.Logf("by role, %v are up, %v present and %v answer; %d are listed, and %d are thought not to be", up, round.Present, round.Answering, listed, round.Unlisted)
 	off := func(got, want int) float64 { return math.Abs(float64(got)/float64(want) - 1) }
-	if off(f.Summary.Present, listed) > 0.05 || off(round.Present[node.Ultrapeer], up[node.Ultrapeer]) > 0.05 || off(f.Summary.Present, up.Sum()) > 0.1 {
+	if off(f.Summary.Present, listed) > 0.05 || off(round.Present[node.Ultrapeer], up[node.Ultrapeer]) > 0.05 || off(f.Summary.Present+f.Summary.Unlisted, up.Sum()) > 0.05 {
 		t.Error("that is too far off")
 	}
 }

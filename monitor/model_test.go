@@ -229,12 +229,12 @@ type findings struct {
 		Files    *int
 	}
 	Summary struct {
-		Present, Arrivals int
-		Measured          int     `json:"sessions_measured"`
-		Median            float64 `json:"session_median_seconds"`
-		Floor             float64 `json:"session_floor_seconds"`
-		P90               float64 `json:"session_p90_seconds"`
-		Gaps              []struct {
+		Present, Unlisted, Arrivals int
+		Measured                    int     `json:"sessions_measured"`
+		Median                      float64 `json:"session_median_seconds"`
+		Floor                       float64 `json:"session_floor_seconds"`
+		P90                         float64 `json:"session_p90_seconds"`
+		Gaps                        []struct {
 			Start   time.Time
 			Seconds float64
 			Cause   roster.Cause

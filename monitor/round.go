@@ -169,7 +169,7 @@ func (r *roundStore) Observe(u *report.Update) error {
 
 func (r *roundStore) End(record *report.Crawl) error {
 	r.round.Discovered = record.Index().Len()
-	r.round.Answering, r.round.Present = r.evidence.count(record)
+	r.round.Answering, r.round.Present, r.round.Unlisted = r.evidence.count(record)
 	r.send(r.evidence.rest(record))
 	err := r.draft.End(record)
 	r.ended = err == nil

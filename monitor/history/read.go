@@ -61,11 +61,11 @@ func load(tx *sql.Tx) (*History, error) {
 	h := &History{tx: tx, Runs: runs}
 	versionErr := tx.QueryRow(`PRAGMA user_version`).Scan(&h.version)
 	roundsErr := sqlitefile.Each(tx, `SELECT id, started_ms, ended_ms, browsed, result, discovered, connected, answered, files, `+
-		h.newColumns("answering ->> 0", "answering ->> 1", "answering ->> 2", "present ->> 0", "present ->> 1", "present ->> 2")+`
+		h.newColumns("answering ->> 0", "answering ->> 1", "answering ->> 2", "present ->> 0", "present ->> 1", "present ->> 2", "unlisted")+`
 		FROM round_log ORDER BY id`, func(rows *sql.Rows) error {
 		var r roster.Round
 		err := rows.Scan(&r.ID, &r.Started, &r.Ended, &r.Full, &r.Result, &r.Discovered, &r.Connected, &r.Answered, &r.Files,
-			&r.Answering[0], &r.Answering[1], &r.Answering[2], &r.Present[0], &r.Present[1], &r.Present[2])
+			&r.Answering[0], &r.Answering[1], &r.Answering[2], &r.Present[0], &r.Present[1], &r.Present[2], &r.Unlisted)
 		h.Rounds = append(h.Rounds, r)
 		return err
 	})

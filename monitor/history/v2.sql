@@ -144,6 +144,8 @@ ALTER TABLE addresses ADD COLUMN role INTEGER NOT NULL DEFAULT 0;
 -- Each is a JSON array of three counts, by role. A round of format 1 has zeros.
 ALTER TABLE round_log ADD COLUMN answering TEXT NOT NULL DEFAULT '[0,0,0]';
 ALTER TABLE round_log ADD COLUMN present TEXT NOT NULL DEFAULT '[0,0,0]';
+-- An estimate of the leaves that were up, but that no list named.
+ALTER TABLE round_log ADD COLUMN unlisted INTEGER NOT NULL DEFAULT 0;
 
 DROP VIEW nodes;
 CREATE VIEW nodes AS
@@ -159,5 +161,5 @@ DROP VIEW rounds;
 CREATE VIEW rounds AS
 SELECT strftime('%Y-%m-%dT%H:%M:%fZ', started_ms / 1e3, 'unixepoch') AS started,
        (nullif(ended_ms, 0) - started_ms) / 1e3 AS seconds, result, discovered, answered, iif(browsed, files, NULL) AS files,
-       (SELECT nullif(sum(value), 0) FROM json_each(present)) AS present
+       (SELECT nullif(sum(value), 0) FROM json_each(present)) AS present, nullif(unlisted, 0) AS unlisted
 FROM round_log;

@@ -35,9 +35,9 @@ func apply(b *sqlitefile.Batch, change roster.Change) {
 		b.Exec(`REPLACE INTO gap_log VALUES (?, ?, ?, ?)`, c.Start, c.Cause, c.Zone, c.End)
 	case roster.Round:
 		b.Exec(`UPDATE round_log SET ended_ms = ?, result = ?, discovered = ?, connected = ?, answered = ?, files = ?,
-			answering = json_array(?, ?, ?), present = json_array(?, ?, ?) WHERE id = ?`,
+			answering = json_array(?, ?, ?), present = json_array(?, ?, ?), unlisted = ? WHERE id = ?`,
 			c.Ended, c.Result, c.Discovered, c.Connected, c.Answered, c.Files,
-			c.Answering[0], c.Answering[1], c.Answering[2], c.Present[0], c.Present[1], c.Present[2], c.ID)
+			c.Answering[0], c.Answering[1], c.Answering[2], c.Present[0], c.Present[1], c.Present[2], c.Unlisted, c.ID)
 	}
 }
 

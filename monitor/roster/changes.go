@@ -120,6 +120,7 @@ type Round struct {
 
 	// Those were addresses, and these are servents. One is present if it answered, or was listed as a neighbour.
 	Answering, Present ByRole
+	Unlisted           int // an estimate of the leaves that were up, but not present; 0 if none can be made
 }
 
 // ByRole is a count for each [node.Role].

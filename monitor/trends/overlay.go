@@ -95,15 +95,15 @@ type measure struct {
 	value func(snapshot) (float64, bool)
 }
 
-func (t *overlayTrend) sections() []page.Section {
+func (t *overlayTrend) sections(hubs string) []page.Section {
 	if t == nil {
 		return nil
 	}
 	size := t.section("Snapshots", "servents and links",
-		measure{"ultrapeers", func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), true }},
+		measure{hubs, func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), true }},
 		measure{"links", func(s snapshot) (float64, bool) { return float64(s.Links), true }})
 	size[0].Caption = text.Plural(t.Count, "crawl") + " kept. Each can be reported as a crawl, by its time."
-	return slices.Concat(size, t.linkSection(), t.coreSection(),
+	return slices.Concat(size, t.linkSection(), t.coreSection(hubs),
 		t.section("Files", "files",
 			measure{"files", func(s snapshot) (float64, bool) {
 				if s.Files == nil {
@@ -186,18 +186,18 @@ func (t *overlayTrend) linkSection() []page.Section {
 	}}
 }
 
-func (t *overlayTrend) coreSection() []page.Section {
-	sections := t.section("The stable core", "ultrapeers",
+func (t *overlayTrend) coreSection(hubs string) []page.Section {
+	sections := t.section("The stable core", hubs,
 		measure{"in the core", func(s snapshot) (float64, bool) {
 			if s.Core == nil {
 				return 0, false
 			}
 			return float64(s.Core.Ultrapeers), true
 		}},
-		measure{"all ultrapeers", func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), s.Core != nil }})
+		measure{"all " + hubs, func(s snapshot) (float64, bool) { return float64(s.Ultrapeers), s.Core != nil }})
 	if core := t.Snapshots[len(t.Snapshots)-1].Core; core != nil {
-		sections[0].Caption = fmt.Sprintf("The ultrapeers that were in most of the latest %d snapshots. Of their pairs, %s%% are linked; of all ultrapeers' pairs, %s%%.",
-			core.Snapshots, text.Number(100*core.Density), text.Number(100*core.DensityAll))
+		sections[0].Caption = fmt.Sprintf("The %s that were in most of the latest %d snapshots. Of their pairs, %s%% are linked; of all %s' pairs, %s%%.",
+			hubs, core.Snapshots, text.Number(100*core.Density), hubs, text.Number(100*core.DensityAll))
 	}
 	return sections
 }

@@ -24,9 +24,9 @@ const textWidth = 110
 
 // page builds the report, with the given sections on the nodes, and so many of the latest gaps.
 func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
-	network := "Gnutella"
+	network, hub := "Gnutella", "ultrapeer"
 	if s.Settings.Gnutella2() {
-		network = "Gnutella2"
+		network, hub = "Gnutella2", "hub"
 	}
 	return &page.Page{
 		Title: "A " + network + " network over time",
@@ -41,7 +41,7 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 			{Label: "Watched for", Value: duration(s.watched), Detail: text.Plural(len(s.rounds), "crawl") + ", " + text.Plural(len(s.Gaps), "gap")},
 		},
 		Notes:     s.Notes,
-		Sections:  slices.Concat(timeSections(s), s.roleSections(), []page.Section{survivalSection(s)}, s.Overlay.sections(), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
+		Sections:  slices.Concat(timeSections(s), s.roleSections(hub), []page.Section{survivalSection(s)}, s.Overlay.sections(hub+"s"), nodes, []page.Section{crawlSection(s), gapSection(s, gaps)}),
 		TextWidth: textWidth,
 	}
 }

@@ -13,10 +13,11 @@ import (
 // staleAfter is for how many intervals a crawl's counts are shown.
 const staleAfter = 3
 
-// presence is the servents that a whole crawl showed. Both fields are nil if there is none to tell.
+// presence is the servents that a whole crawl showed. It is empty if there is none to tell.
 type presence struct {
-	Present *int   `json:"present"`
-	Roles   *roles `json:"roles,omitempty"`
+	Present  *int   `json:"present"`
+	Unlisted int    `json:"unlisted,omitempty"`
+	Roles    *roles `json:"roles,omitempty"`
 }
 
 type roles struct {
@@ -35,7 +36,7 @@ func presenceOf(r roster.Round) presence {
 		return presence{}
 	}
 	of := func(role node.Role) populations { return populations{r.Answering[role], r.Present[role]} }
-	return presence{new(r.Present.Sum()), &roles{of(node.Ultrapeer), of(node.Leaf), of(node.RoleUnknown)}}
+	return presence{new(r.Present.Sum()), r.Unlisted, &roles{of(node.Ultrapeer), of(node.Leaf), of(node.RoleUnknown)}}
 }
 
 // presenceAt returns that of the latest whole crawl that had ended by a time, unless it is stale.
@@ -66,10 +67,13 @@ func (p presence) presentFigure() page.Figure {
 	if p.Present != nil {
 		detail = "servents that answered the last whole crawl, or were listed as a neighbour"
 	}
+	if p.Unlisted > 0 {
+		detail += "; about " + text.Count(*p.Present+p.Unlisted) + " with the leaves that no list named"
+	}
 	return page.Figure{Label: "Present", Value: p.count(), Detail: detail}
 }
 
-func (p presence) roleSections() []page.Section {
+func (p presence) roleSections(hub string) []page.Section {
 	if p.Roles == nil {
 		return nil
 	}
@@ -79,7 +83,7 @@ func (p presence) roleSections() []page.Section {
 			table.Rows = append(table.Rows, []string{role, text.Count(n.Answering), text.Count(n.Present)})
 		}
 	}
-	add("ultrapeer", p.Roles.Ultrapeer)
+	add(hub, p.Roles.Ultrapeer)
 	add("leaf", p.Roles.Leaf)
 	add("unknown", p.Roles.Unknown)
 	return []page.Section{{Title: "Roles", Caption: "The servents of the last whole crawl. One behind a firewall is present, and never answers.", Content: table}}
