@@ -2,6 +2,10 @@ package icmptrain
 
 // boundaryFinder finds a record boundary in data that starts anywhere.
 //
+// A run of valid headers is no proof. For 256 seconds in a row the time can be
+// xx0518xx, which puts a false header in every record, and one version 1 record
+// anywhere earlier shifts all multiples of 24.
+//
 // No record is longer than 255 bytes, so one of the first 255 starts a record.
 // The finder follows all 255 readings and drops each at its first invalid
 // header. The true reading is never dropped, so once the rest have died or

@@ -13,7 +13,8 @@ import (
 // A descriptor is a slot's socket, or parting (see parting.go), or spare: its
 // connection has ended, and it waits to be dialled again. That saves making a
 // socket, registering it and destroying it. The loop never has more descriptors
-// than slots.
+// than slots. The price is that Linux derives a reused socket's first sequence
+// number from its last connection's.
 type descriptor struct {
 	since        instant // it has been in its line
 	older, newer int32   // its neighbours there

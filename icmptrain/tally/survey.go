@@ -51,6 +51,7 @@ type outage struct {
 func (t *Tally) IsSurvey() bool {
 	t.timeline.endOpening()
 	// Two censuses repeat their addresses too, but no two of their rounds probe the same ones.
+	// So some round must be large enough to cover a third of the addresses.
 	return t.timeline.repeats() && 3*t.timeline.fullest >= t.timeline.probed.members
 }
 

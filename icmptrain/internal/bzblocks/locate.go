@@ -11,6 +11,9 @@ func (m Mark) Offset() int64 { return m.bit / 8 }
 // Locate gives the last block that starts before offset, if it can prove that
 // it is one, and otherwise the start of the file. The proof holds unless the
 // file is damaged before that block.
+//
+// Neither a magic nor a CRC is proof, as a block can contain a whole valid block.
+// But a false magic must lie in a real block or a stream end, so one that none reaches over is real.
 func Locate(file io.ReaderAt, offset int64) (Mark, error) {
 	if offset <= 0 {
 		return Mark{}, nil

@@ -1,6 +1,7 @@
 // Package bzblocks decodes a bzip2 file as a series of blocks, on all cores
 // and in order, from its start or from a block in the middle. It knows nothing
-// of what the blocks hold.
+// of what the blocks hold. Unlike compress/bzip2, it tells at which bit a block
+// ends, which [Locate] needs.
 package bzblocks
 
 import (
