@@ -171,7 +171,7 @@ func TestAnEmptyCrawlStillHasEveryClass(t *testing.T) {
 	c := New(node.NewIndex(), Options{Full: true})
 	checkJSON(t, c, `{"nodes": [], "summary": {"rate": 0, "files": {"per_node_mean": 0, "size_min": 0, "top_extensions": []},
 		"classes": {"crawled": {}, "protocol_error": {}, "connect_error": {}, "connect_timeout": {}, "untried": {"count": 0}}}}`)
-	if got := written(t, c, Text); !strings.HasPrefix(got, "Discovered 0 nodes") || strings.Contains(got, "NaN") {
+	if got := written(t, c, Text); !strings.Contains(got, "\nDiscovered 0 nodes") || strings.Contains(got, "NaN") {
 		t.Errorf("got\n%s", got)
 	}
 }

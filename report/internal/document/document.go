@@ -48,10 +48,11 @@ func (c Crawl) Page(overlay Overlay, visits iter.Seq[Visit]) *page.Page {
 	return p
 }
 
-// sections returns what both the text and the page have.
+// sections returns what both the text and the page have. The figures that the classic form requires come first, in its order.
 func (c Crawl) sections() []page.Section {
 	return slices.Concat(
-		[]page.Section{textOnly(c.totals()), c.statusSection(), c.agentSection()},
+		[]page.Section{c.statusSection()}, leadingFileSections(c.Files),
+		[]page.Section{textOnly(append(c.totals(), fileTotals(c.Files)...)), c.agentSection()},
 		c.serventSections(), c.topologySections(), fileSections(c.Files), c.placeSections())
 }
 

@@ -13,15 +13,34 @@ import (
 	"github.com/netcrawl/netcrawl/report/stats"
 )
 
+// leadingFileSections has the files a node, their sizes and their extensions, with what those figures leave out.
+func leadingFileSections(f *stats.FileSummary) []page.Section {
+	if f == nil {
+		return nil
+	}
+	var figures page.Sentences
+	if f.Nodes > 0 {
+		figures = append(figures, fmt.Sprintf("Files per node: mean %s, median %s, max %s",
+			text.Number(f.PerNodeMean), text.Number(f.PerNodeMedian), text.Count(f.PerNodeMax)))
+	}
+	if f.Count > 0 {
+		figures = append(figures, fmt.Sprintf("File size: mean %s, median about %s, min %s, max %s",
+			roughBytes(f.SizeMean), text.Bytes(f.SizeMedian), text.Bytes(f.SizeMin), text.Bytes(f.SizeMax)))
+	}
+	if resting := f.Statuses[node.ShareFailed.String()].Reasons[node.BrowseResting.Reason()]; resting > 0 {
+		figures = append(figures, "Left out: the files of "+text.Plural(resting, "node")+" that had a browse within the hour, since more would earn a ban")
+	}
+	return []page.Section{textOnly(append(figures, cutLists(f))), extensionSection(f)}
+}
+
 func fileSections(f *stats.FileSummary) []page.Section {
 	if f == nil {
 		return nil
 	}
-	sections := []page.Section{textOnly(fileTotals(f)), listSection(f)}
 	if f.Count == 0 {
-		return sections
+		return []page.Section{listSection(f)}
 	}
-	return slices.Concat(sections, []page.Section{sizeSection(f)}, sharingSections(f), []page.Section{extensionSection(f), replicaSection(f)})
+	return slices.Concat([]page.Section{listSection(f), sizeSection(f)}, sharingSections(f), []page.Section{replicaSection(f)})
 }
 
 func listed(f *stats.FileSummary) string {
@@ -29,6 +48,9 @@ func listed(f *stats.FileSummary) string {
 }
 
 func fileTotals(f *stats.FileSummary) (totals page.Sentences) {
+	if f == nil {
+		return nil
+	}
 	add := func(given bool, format string, args ...any) {
 		if given {
 			totals = append(totals, fmt.Sprintf(format, args...))
@@ -39,16 +61,10 @@ func fileTotals(f *stats.FileSummary) (totals page.Sentences) {
 		statuses = append(statuses, text.Count(f.Statuses[status.String()].Count)+" "+status.String())
 	}
 	p, b := f.Pongs, f.BytesPerNode
-	resting := f.Statuses[node.ShareFailed.String()].Reasons[node.BrowseResting.Reason()]
-	add(resting > 0, "Left out: the files of %s that had a browse within the hour, since more would earn a ban", text.Plural(resting, "node"))
 	add(true, "File lists: %s", strings.Join(statuses, ", "))
 	add(p.Nodes > 0, "Counted by pong alone: %s on %s (mean %s, max %s)",
 		text.Plural(int(p.Count), "file"), text.Plural(p.Nodes, "node"), text.Number(p.PerNodeMean), text.Count(p.PerNodeMax))
 	add(f.Nodes > 0, "%s (%s share nothing)", listed(f), text.Percent(f.EmptyShare))
-	add(f.Nodes > 0, "Files per node: mean %s, median %s, max %s", text.Number(f.PerNodeMean), text.Number(f.PerNodeMedian), text.Count(f.PerNodeMax))
-	add(f.CutNodes > 0, "%s", cutLists(f))
-	add(f.Count > 0, "File size: mean %s, median about %s, min %s, max %s",
-		roughBytes(f.SizeMean), text.Bytes(f.SizeMedian), text.Bytes(f.SizeMin), text.Bytes(f.SizeMax))
 	add(f.Count > 0, "Bytes per node: mean %s, median %s, max %s", roughBytes(b.Mean), roughBytes(b.Median), text.Bytes(b.Max))
 	return totals
 }
@@ -87,8 +103,9 @@ func listSection(f *stats.FileSummary) page.Section {
 			bars.Rows = append(bars.Rows, part)
 		}
 	}
+	const caption = "How each request for a list ended. Only whole lists, here “listed”, enter the figures on files. "
 	return page.Section{
-		Title: "File lists", Caption: "How each request for a list ended. Only whole lists, here “listed”, enter the figures on files.",
+		Title: "File lists", Caption: strings.TrimSpace(caption + cutLists(f)),
 		Base: text.Plural(asked, "servent") + " asked for a list", Content: bars, PageOnly: true,
 	}
 }
@@ -125,13 +142,11 @@ func extensionSection(f *stats.FileSummary) page.Section {
 	for _, e := range f.TopExtensions {
 		bars.Rows = append(bars.Rows, page.Counted(e.Extension, e.Count, f.Count))
 	}
+	caption := "The commonest, by the number of files."
 	if f.NoExtension > 0 {
-		bars.Rows = append(bars.Rows, page.Counted("(none)", f.NoExtension, f.Count))
+		caption += " Left out: " + text.Plural(int(f.NoExtension), "file") + " with none."
 	}
-	return page.Section{
-		Title: "Extensions", Caption: "The commonest, by the number of files.", Content: bars,
-		Base: base(f), Approximate: undercount(f, stats.KeyTopExtensions),
-	}
+	return page.Section{Title: "Extensions", Caption: caption, Content: bars, Base: base(f), Approximate: undercount(f, stats.KeyTopExtensions)}
 }
 
 func replicaSection(f *stats.FileSummary) page.Section {
@@ -145,36 +160,45 @@ func replicaSection(f *stats.FileSummary) page.Section {
 	}
 }
 
-// sharingSections shows how the files are spread over servents and over types.
-func sharingSections(f *stats.FileSummary) []page.Section {
-	perNode := func(title, median string, chart page.Lines, table page.Table) page.Section {
+// sharingSections shows how the files are spread over servents and over types, where they are spread at all.
+func sharingSections(f *stats.FileSummary) (sections []page.Section) {
+	perNode := func(title, caption string, chart page.Lines, table page.Table) {
 		chart.LogY = true
-		return page.Section{
-			Title: title, Content: chart, InText: table, Base: text.Plural(f.Nodes, "servent") + " whose whole list is known",
-			Caption: fmt.Sprintf("Median %s; %s share nothing. Each point is counted, and none is interpolated.", median, text.Percent(f.EmptyShare)),
-		}
+		sections = append(sections, page.Section{
+			Title: title, Caption: caption, Content: chart, InText: table, Base: text.Plural(f.Nodes, "servent") + " whose whole list is known",
+		})
 	}
-	sections := []page.Section{
-		perNode("Files per node", text.Number(f.FilesPerNode.Median), curve(f.FilesPerNode, "files", 1), points(f.FilesPerNode, "FILES", text.Count)),
-		perNode("Bytes per node", roughBytes(f.BytesPerNode.Median), curve(f.BytesPerNode, "GB", 1e9), points(f.BytesPerNode, "BYTES", text.Bytes)),
+	if d := f.FilesPerNode; varies(d) {
+		caption := fmt.Sprintf("Median %s; %s share nothing.", text.Number(d.Median), text.Percent(f.EmptyShare))
+		perNode("Files per node", caption, curve(d, "files", 1), points(d, "FILES", text.Count))
 	}
-	sections[0].Caption = strings.TrimSpace(sections[0].Caption + " " + cutLists(f))
+	if d := f.BytesPerNode; varies(d) {
+		perNode("Bytes per node", "Median "+roughBytes(d.Median)+".", curve(d, "GB", 1e9), points(d, "BYTES", text.Bytes))
+	}
 	if f.Popularity == nil {
 		return append(sections, page.Section{Title: "Popularity, and extensions by bytes", Caption: notTallied})
 	}
+	if len(f.Popularity.Ranks) > 1 {
+		sections = append(sections, page.Section{
+			Title: "Popularity by rank", Caption: describeRanks(f.Popularity) + ".", Content: rankCurve(f.Popularity), InText: rankTable(f.Popularity),
+			Base: base(f), Approximate: popularityFlaw(f),
+		})
+	}
+	if len(f.TopExtensionsByBytes) > 1 {
+		sections = append(sections, extensionBytesSection(f))
+	}
+	return sections
+}
+
+func extensionBytesSection(f *stats.FileSummary) page.Section {
 	var bars page.Bars
 	for _, e := range f.TopExtensionsByBytes {
 		bars.Rows = append(bars.Rows, page.Bar{Label: e.Extension, Value: e.Bytes, Text: roughBytes(e.Bytes), Share: text.Percent(text.Ratio(e.Bytes, f.Bytes))})
 	}
-	return append(sections,
-		page.Section{
-			Title: "Popularity by rank", Caption: describeRanks(f.Popularity) + ".", Content: rankCurve(f.Popularity), InText: rankTable(f.Popularity),
-			Base: base(f), Approximate: popularityFlaw(f),
-		},
-		page.Section{
-			Title: "Extensions by bytes", Caption: "Those that take the most of the " + roughBytes(f.Bytes) + ".", Content: bars,
-			Base: base(f), Approximate: undercount(f, stats.KeyTopExtensionsByBytes),
-		})
+	return page.Section{
+		Title: "Extensions by bytes", Caption: "Those that take the most of the " + roughBytes(f.Bytes) + ".", Content: bars,
+		Base: base(f), Approximate: undercount(f, stats.KeyTopExtensionsByBytes),
+	}
 }
 
 func rankCurve(p *stats.Popularity) page.Lines {

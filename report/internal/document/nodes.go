@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/netcrawl/netcrawl/internal/render/page"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -72,9 +73,16 @@ func cutCaption(shown, all int) string {
 
 func top[T any](list []T) []T { return list[:min(len(list), stats.TopLength)] }
 
+// statusLines returns the statuses and their reasons in the order that a visit advances, from untried to crawled.
+func (c Crawl) statusLines() []stats.ClassLine {
+	lines := c.ClassLines()
+	slices.SortStableFunc(lines, func(a, b stats.ClassLine) int { return cmp.Compare(b.Status, a.Status) })
+	return lines
+}
+
 func (c Crawl) statusSection() page.Section {
 	var bars page.Bars
-	for _, line := range c.ClassLines() {
+	for _, line := range c.statusLines() {
 		b := page.Counted(cmp.Or(line.Reason, line.Status.String()), line.Count, c.Discovered)
 		b.Indent, b.Colour = line.Reason != "", statusColour(line.Status)
 		bars.Rows = append(bars.Rows, b)
@@ -84,7 +92,7 @@ func (c Crawl) statusSection() page.Section {
 
 func (c Crawl) statusTable() page.Table {
 	table := page.Table{Headings: []string{"STATUS", ">NODES", ">SHARE", ">NODES/S"}}
-	for _, line := range c.ClassLines() {
+	for _, line := range c.statusLines() {
 		name := line.Status.String()
 		if line.Reason != "" {
 			name = "  " + line.Reason
@@ -126,7 +134,9 @@ func (c Crawl) serventSections() (sections []page.Section) {
 	if !c.HasRoles() {
 		return nil
 	}
-	sections = append(sections, c.lineSection("Vendors and versions", vendorLines(c.Vendors)))
+	vendors := c.lineSection("Vendors and versions", vendorLines(c.Vendors))
+	vendors.PageOnly = true // the text lists the agents once
+	sections = append(sections, vendors)
 	if c.Ages != nil {
 		sections = append(sections, ageSection(c.Ages))
 	}
@@ -183,7 +193,7 @@ const (
 
 func ageSection(a *stats.Ages) page.Section {
 	section := page.Section{Title: "Peer age", Caption: describeAges(a)}
-	if len(a.CCDF) == 0 {
+	if !varies(a.Distribution) {
 		return section
 	}
 	section.Content, section.InText = curve(a.Distribution, "hours", hour), points(a.Distribution, "AGE", spellAge)
@@ -217,6 +227,11 @@ func describeAges(a *stats.Ages) string {
 		description += " Left out: " + text.Count(a.Future) + " whose start lies in the future."
 	}
 	return description
+}
+
+// varies reports whether the distribution has more to say than its median does.
+func varies(d stats.Distribution) bool {
+	return len(d.CCDF) > 0 && d.CCDF[len(d.CCDF)-1].Share < 1
 }
 
 // curve draws the distribution in units of the given size.
