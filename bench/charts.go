@@ -41,7 +41,7 @@ func (r *record) sheet(groups []*group, title, caption string) *page.Sheet {
 	sheet := &page.Sheet{
 		Title:    title,
 		Subtitle: fmt.Sprintf("%s. Simulated network on loopback, %s.", caption, r.method()),
-		Footer:   r.Hardware.String(),
+		Footer:   [2]string{1: r.Hardware.String()},
 	}
 	var rows []*row
 	for _, g := range groups {

@@ -19,6 +19,7 @@ import (
 type Page struct {
 	Title, Subtitle string
 	Failure         string // why the run failed, shown before all else
+	Warning         string // why no figure can be trusted, shown before all else in the text too
 	Figures         []Figure
 	Notes           []string // warnings and caveats, shown under the figures
 	Sections        []Section

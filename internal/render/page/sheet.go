@@ -9,9 +9,11 @@ import (
 
 // Sheet is an SVG file that shows bar charts side by side, in the reader's light or dark theme.
 type Sheet struct {
-	Title, Subtitle, Footer string
-	Note                    string // stands opposite the title
-	Panels                  []Panel
+	Warning         string // stands above the title
+	Title, Subtitle string
+	Note            string // stands opposite the title
+	Panels          []Panel
+	Footer          [2]string // its lines
 }
 
 // Panel is one chart of a Sheet.
@@ -23,7 +25,7 @@ type Panel struct {
 // A sheet's layout, in pixels.
 const (
 	sheetWidth, sheetMargin    = 880, 28
-	headerHeight, footerHeight = 118, 44
+	headerHeight, footerHeight = 118, 60
 	rowHeight, headingHeight   = 27, 28
 	labelsWidth                = 190 // on both sides of a bar together
 )

@@ -15,7 +15,7 @@ func sheet(t *testing.T, s string, low, high float64) string {
 	t.Helper()
 	bars := Bars{[]Bar{{Heading: s, Label: s, Text: s, Value: 2, Low: low, High: high}}}
 	var svg bytes.Buffer
-	sheet := Sheet{Title: s, Subtitle: s, Footer: s, Note: s, Panels: []Panel{{s, bars}}}
+	sheet := Sheet{Title: s, Subtitle: s, Warning: s, Footer: [2]string{s, s}, Note: s, Panels: []Panel{{s, bars}}}
 	if err := cmp.Or(sheet.Write(&svg), xml.Unmarshal(svg.Bytes(), new(struct{}))); err != nil {
 		t.Fatal(err)
 	}

@@ -20,7 +20,7 @@ type Legible interface {
 
 // WriteText writes the report for a terminal. The figures and the notes come last, where they stay on the screen.
 func (p *Page) WriteText(w io.Writer) error {
-	blocks := []string{Sentences{p.Title, p.Subtitle}.spell(p.TextWidth)}
+	blocks := []string{wrap(p.Warning, p.TextWidth), Sentences{p.Title, p.Subtitle}.spell(p.TextWidth)}
 	for _, section := range p.Sections {
 		blocks = append(blocks, section.spell(p.TextWidth))
 	}
