@@ -24,6 +24,7 @@ import (
 )
 
 const (
+	// storeEvery keeps what a kill loses under a second.
 	storeEvery = 400 * time.Millisecond
 	tellEvery  = 100 * time.Millisecond
 	// maxStoreLag is within the margin of the roster's rests, so that they hold after a kill.

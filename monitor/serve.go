@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	// clientsEach is how many a site serves at once, so that clients cannot take the checks' descriptors.
 	clientsEach = 64
 	// maxClients is the descriptors that a monitor leaves for its two servers.
 	maxClients = 2 * clientsEach

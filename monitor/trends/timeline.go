@@ -12,6 +12,7 @@ import (
 	"github.com/netcrawl/netcrawl/monitor/roster"
 )
 
+// The bounds on a timeline's steps, where the user chooses none.
 const (
 	fewestSteps = 6
 	maxSteps    = 150

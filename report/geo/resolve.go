@@ -9,6 +9,7 @@ import (
 	"time"
 )
 
+// Many addresses have no name server that answers, so each gets little time, and many wait at once.
 const (
 	lookupsAtOnce = 64
 	lookupTimeout = 3 * time.Second
