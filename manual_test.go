@@ -2,63 +2,82 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/netcrawl/netcrawl/bench/sim"
 )
 
-// The program is built as a user's would be: in a module that can see no internal package.
 func TestProgramInTheREADMEFindsTheTruthFromAnotherModule(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes long")
-	}
-	t.Parallel()
-	checkout, err := os.Getwd()
-	if err != nil {
-		t.Fatal(err)
-	}
-	read := func(name string) string {
-		data, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(data)
-	}
-	const library = "github.com/netcrawl/netcrawl"
-	module := t.TempDir()
-	for name, content := range map[string]string{
-		"main.go": regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read("README.md"))[1],
-		"go.sum":  read("go.sum"),
-		"go.mod":  strings.Replace(read("go.mod"), library, "example.org/user", 1) + fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", library, checkout),
-	} {
-		if err := os.WriteFile(filepath.Join(module, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	network, err := sim.Start(sim.Config{Nodes: 2000})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer network.Close()
+	r := newReader(t)
+	_, section, _ := strings.Cut(readPage(t, "README.md"), "## From Go")
+	section, _, _ = strings.Cut(section, "\n## ")
+	printed := r.follow(section)
 
-	program := exec.Command("go", "run", ".", network.Bootstrap().String())
-	program.Dir, program.Stderr = module, os.Stderr
-	printed, err := program.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := []string{"2000 discovered, 2000 answered\n"}
-	for r := range network.Truth(false) {
-		want = append(want, fmt.Sprintf("%v %v %q\n", r.Addr, r.Outcome, r.Agent))
+	want := []string{fmt.Sprintf("%d discovered, %[1]d answered\n", readerNodes)}
+	for result := range r.network.Truth(false) {
+		want = append(want, fmt.Sprintf("%v %v %q\n", result.Addr, result.Outcome, result.Agent))
 	}
 	slices.Sort(want)
-	if got := slices.Sorted(strings.Lines(string(printed))); !slices.Equal(got, want) {
+	if got := slices.Sorted(strings.Lines(printed)); !slices.Equal(got, want) {
 		t.Errorf("the %d lines differ from the truth's %d: %.300s", len(got), len(want), printed)
 	}
+}
+
+func TestEachGuideDoesItsJob(t *testing.T) {
+	// For each guide, patterns that must be in what it prints, and in the files that it leaves.
+	outcomes := map[string]map[string]string{
+		"public.md":      {"stdout": `(?m)^answered +50 +50 +0 +0 `, "monday.csv": `(?s)(,crawled,.*){50}`, "monday.html": `127\.1\.0\.50`},
+		"lab.md":         {"lab.txt": `\.mp3`, "lab.gexf": `(?s)(<node .*){50}`, "lab.html": `127\.1\.0\.50`},
+		"churn.md":       {"stdout": `(?m)^Nodes up +50 `},
+		"status-site.md": {"stdout": `(?s)"timeline".*\nnetcrawl_monitor_watching `},
+		"measure.md":     {"stdout": `(?m)^ +20  reactor `, "results/results.html": `<polyline`},
+		"protocol.md":    {"stdout": `mynode/1\.0`, "peers.html": `mynode/1\.0`},
+	}
+	guides, _ := filepath.Glob("docs/guides/*.md")
+	if len(guides) != len(outcomes) {
+		t.Fatalf("%d guides have an outcome, of %q", len(outcomes), guides)
+	}
+	for guide, patterns := range outcomes {
+		t.Run(guide, func(t *testing.T) {
+			r := newReader(t)
+			r.standIn(`127\.0\.0\.1:7000`, servePeer(t))
+			r.save("stdout", r.follow(readPage(t, filepath.Join("docs/guides", guide))))
+			for name, pattern := range patterns {
+				if got := readPage(t, filepath.Join(r.dir, name)); !regexp.MustCompile(pattern).MatchString(got) {
+					t.Errorf("%s lacks %s: %.2000s", name, pattern, got)
+				}
+			}
+		})
+	}
+}
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// servePeer starts a node of the protocol in examples/peers.
+func servePeer(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = io.CopyN(io.Discard, conn, int64(len("PEERS\n")))
+			fmt.Fprint(conn, "mynode/1.0\n\n")
+			conn.Close()
+		}
+	}()
+	return listener.Addr().String()
 }
