@@ -38,6 +38,7 @@ linters:
             - &monitor {pkg: github.com/netcrawl/netcrawl/monitor, desc: it is not in a lower layer}
             - &cluster {pkg: github.com/netcrawl/netcrawl/cluster, desc: it is not in a lower layer}
             - &bench {pkg: github.com/netcrawl/netcrawl/bench, desc: it is not in a lower layer}
+            - &anonymize {pkg: github.com/netcrawl/netcrawl/anonymize, desc: it is not in a lower layer}
             - &cli {pkg: github.com/netcrawl/netcrawl/cli, desc: it is not in a lower layer}
             - &webmap {pkg: github.com/netcrawl/netcrawl/webmap, desc: it is not in a lower layer}
             - &icmptrain {pkg: github.com/netcrawl/netcrawl/icmptrain, desc: it is not in a lower layer}
@@ -45,51 +46,54 @@ linters:
         cli:
           files: ["${config-path}/cli/**", "${config-path}/main.go", "!$test"]
           deny: [*tools]
+        anonymize:
+          files: ["${config-path}/anonymize/**", "!$test"]
+          deny: [*tools, *icmptrain, *webmap, *cli]
         internal:
           files: ["${config-path}/internal/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *node, *loop]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *node, *loop]
         loop:
           files: ["${config-path}/loop/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *node]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *node]
         node:
           files: ["${config-path}/node/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *loop]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *loop]
         frontier:
           files: ["${config-path}/frontier/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine]
         engine:
           files: ["${config-path}/engine/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella]
         gnutella:
           files: ["${config-path}/gnutella/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report]
         report:
           files: ["${config-path}/report/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl]
         crawl:
           files: ["${config-path}/crawl/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store]
         store:
           files: ["${config-path}/store/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap]
         bootstrap:
           files: ["${config-path}/bootstrap/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster, *monitor]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster, *monitor]
         monitor:
           files: ["${config-path}/monitor/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *bench, *cluster]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *bench, *cluster]
         cluster:
           files: ["${config-path}/cluster/**", "!$test"]
-          deny: [*tools, *cli, *bench, *monitor]
+          deny: [*tools, *cli, *anonymize, *bench, *monitor]
         bench:
           files: ["${config-path}/bench/**", "!$test"]
-          deny: [*tools, *icmptrain, *webmap, *cli, *cluster, *monitor]
+          deny: [*tools, *icmptrain, *webmap, *cli, *anonymize, *cluster, *monitor]
         webmap:
           files: ["${config-path}/webmap/**", "!$test"]
-          deny: [*tools, *icmptrain, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine]
+          deny: [*tools, *icmptrain, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine]
         icmptrain:
           files: ["${config-path}/icmptrain/**", "!$test"]
-          deny: [*tools, *webmap, *cli, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *node, *loop]
+          deny: [*tools, *webmap, *cli, *anonymize, *bench, *cluster, *monitor, *bootstrap, *store, *crawl, *report, *gnutella, *engine, *frontier, *node, *loop]
         flags:
           files: ["$all", "!${config-path}/cli/**"]
           deny: [{pkg: github.com/alecthomas/kong, desc: only cli reads a command line}]

@@ -50,6 +50,9 @@ func readDatabase(path string) ([]Source, error) {
 // FromCrawl returns the nodes of a crawl, which carry what it denied. Errors call it name.
 // With cut, the record holds only some of its denials.
 func FromCrawl(record *report.Crawl, name string, cut bool) ([]Source, error) {
+	if record.Run.Origin.Settings.Anonymized {
+		return nil, fmt.Errorf("%s %w", name, store.ErrAnonymized)
+	}
 	var sources []Source
 	for _, id := range record.Index().Sorted() {
 		addr := record.Index().Addr(id)

@@ -45,16 +45,17 @@ Any flag can also come from a variable: NETCRAWL_MAX_NODES for --max-nodes.
 The classic form is: netcrawl <-full|-minimal> [timeout=SECONDS] HOST:PORT MINUTES [crawl flags]`
 
 type commands struct {
-	Crawl    crawlCommand    `cmd:"" help:"Crawl a Gnutella network from its bootstrap nodes."`
-	Demo     demoCommand     `cmd:"" help:"Crawl a simulated network, in a few seconds and with no set-up."`
-	Monitor  monitorCommand  `cmd:"" help:"Watch a Gnutella network over time: who comes, who goes, and for how long."`
-	Report   reportCommand   `cmd:"" help:"Report on a stored crawl: as it ran, as a graph, or as a web page."`
-	Diff     diffCommand     `cmd:"" help:"Compare two stored crawls."`
-	Worker   workerCommand   `cmd:"" help:"Work for the crawls and web maps on a NATS server."`
-	Simulate simulateCommand `cmd:"" help:"Serve a simulated Gnutella network or web on loopback, or invent a census."`
-	Bench    benchCommand    `cmd:"" help:"Compare the reactor with blocking I/O, on a simulated network."`
-	Web      web.Command     `cmd:"" help:"Map which domains of the web link to which."`
-	Census   census.Command  `cmd:"" help:"Read, sum up and map the Internet census files of USC/ISI."`
+	Crawl     crawlCommand     `cmd:"" help:"Crawl a Gnutella network from its bootstrap nodes."`
+	Demo      demoCommand      `cmd:"" help:"Crawl a simulated network, in a few seconds and with no set-up."`
+	Monitor   monitorCommand   `cmd:"" help:"Watch a Gnutella network over time: who comes, who goes, and for how long."`
+	Report    reportCommand    `cmd:"" help:"Report on a stored crawl: as it ran, as a graph, or as a web page."`
+	Diff      diffCommand      `cmd:"" help:"Compare two stored crawls."`
+	Anonymize anonymizeCommand `cmd:"" aliases:"anonymise" help:"Copy a crawl's or a monitor's file so that it can be published."`
+	Worker    workerCommand    `cmd:"" help:"Work for the crawls and web maps on a NATS server."`
+	Simulate  simulateCommand  `cmd:"" help:"Serve a simulated Gnutella network or web on loopback, or invent a census."`
+	Bench     benchCommand     `cmd:"" help:"Compare the reactor with blocking I/O, on a simulated network."`
+	Web       web.Command      `cmd:"" help:"Map which domains of the web link to which."`
+	Census    census.Command   `cmd:"" help:"Read, sum up and map the Internet census files of USC/ISI."`
 
 	Completion     completionCommand `cmd:"" help:"Print a script that makes Tab complete netcrawl's arguments."`
 	VersionCommand versionCommand    `cmd:"" name:"version" help:"Show the version."`

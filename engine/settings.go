@@ -22,6 +22,9 @@ type Settings struct {
 	Cluster     bool   `json:"cluster,omitempty"`   // workers made the visits
 	Simulated   bool   `json:"simulated,omitempty"` // the nodes were not real
 
+	Anonymized bool   `json:"anonymized,omitempty"` // the file is a copy with pseudonyms
+	KeyID      string `json:"key_id,omitempty"`     // the same in the copies whose pseudonyms agree
+
 	Timeout        time.Duration `json:"timeout_ns"`         // of one whole visit
 	ConnectTimeout time.Duration `json:"connect_timeout_ns"` // 0 for Timeout
 	Patience       time.Duration `json:"-"`                  // with an outage; 0 for no end

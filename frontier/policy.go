@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/gaissmai/bart"
+
+	"github.com/netcrawl/netcrawl/node"
 )
 
 // Kind is the sort of network that an address is in.
@@ -131,12 +133,12 @@ func (p *Policy) Home(ip netip.Addr) Range {
 	return Range{Prefix: netip.PrefixFrom(ip, ip.BitLen())}
 }
 
-// Allows reports whether ip may be dialled.
+// Allows reports whether ip may be dialled. A pseudonym never may, whatever is allowed.
 func (p *Policy) Allows(ip netip.Addr) bool {
 	ip = plain(ip)
 	kind := p.kind(ip)
 	allowed := p.allow.holds(ip, kind) || !p.public && p.inferred.holds(ip, kind)
-	return allowed && !p.deny.holds(ip, kind) && (p.outer == nil || p.outer.Allows(ip))
+	return allowed && !node.IsPseudonym(ip) && !p.deny.holds(ip, kind) && (p.outer == nil || p.outer.Allows(ip))
 }
 
 // Denies reports whether ip is in a denied range.

@@ -1,6 +1,10 @@
 package frontier
 
-import "net/netip"
+import (
+	"net/netip"
+
+	"github.com/netcrawl/netcrawl/node"
+)
 
 // Word tells on whose word a run starts from an address.
 type Word uint8
@@ -19,13 +23,13 @@ const (
 //   - A public start, and a typed one, opens its home for good.
 //   - Any other home is inferred: it is open only while no public address is allowed.
 //   - A name opens no local home once an earlier run has allowed anything.
-//   - 0.0.0.0 and :: open nothing. Resolvers block names with them, and they reach this host.
+//   - 0.0.0.0 and :: open nothing. Resolvers block names with them, and they reach this host. Nor does a pseudonym.
 //
 // Call it only before a run. What a name resolves to later opens nothing.
 func (p *Policy) Open(ip netip.Addr, word Word) (opened Rules) {
 	home := []Range{p.Home(ip)}
 	switch {
-	case !ip.IsValid(), plain(ip).IsUnspecified():
+	case !ip.IsValid(), plain(ip).IsUnspecified(), node.IsPseudonym(ip):
 	case word == Typed, home[0].Kind == Public:
 		opened = Rules{Allow: home}
 	case word == Listed, !p.settled:

@@ -136,7 +136,7 @@ func (s *Servents) fingerprint(r *node.Result, peers, leaves []node.ID) (fingerp
 
 // mayJoin puts a and b in order, and reports whether they are of two families and have no twins.
 func (s *Servents) mayJoin(a, b node.ID) (four, six node.ID, possible bool) {
-	is4 := func(id node.ID) bool { return s.index.Addr(id).Addr().Is4() }
+	is4 := func(id node.ID) bool { return node.Likeness(s.index.Addr(id).Addr()).Is4() }
 	if !is4(a) {
 		a, b = b, a
 	}
@@ -190,6 +190,9 @@ func (s *Servents) Twin(id node.ID) (node.ID, bool) {
 
 // Twins yields the IPv6 and the IPv4 address of each pair, in no order.
 func (s *Servents) Twins() iter.Seq2[node.ID, node.ID] { return maps.All(s.fours) }
+
+// Phantoms yields each phantom and the main address of its servent, in no order.
+func (s *Servents) Phantoms() iter.Seq2[node.ID, node.ID] { return maps.All(s.phantoms) }
 
 // Main returns the address that stands for id's servent: of twins, the IPv4 one.
 func (s *Servents) Main(id node.ID) node.ID {

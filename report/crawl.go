@@ -275,6 +275,14 @@ func (c *Crawl) Locate(find func(netip.Addr) stats.Place) {
 	}
 }
 
+// SetPlace is Locate for one node.
+func (c *Crawl) SetPlace(id node.ID, place stats.Place) {
+	if c.places == nil {
+		c.places = make([]stats.Place, c.rows.Len())
+	}
+	c.places[id] = place
+}
+
 func (c *Crawl) place(id node.ID) stats.Place {
 	if c.places == nil {
 		return stats.Place{}

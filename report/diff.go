@@ -53,7 +53,7 @@ func (o *output) compared() diff.Crawl {
 // DiffWarnings returns a sentence for each thing, other than a change in the
 // network, that may explain why a later crawl differs from c. Both must have kept their links.
 func (c *Crawl) DiffWarnings(later *Crawl) []string {
-	warnings := compareOrigins(c.Run.Origin, later.Run.Origin, c.options)
+	warnings := append(c.compareAnonymity(later), compareOrigins(c.Run.Origin, later.Run.Origin, c.options)...)
 	warnings = append(warnings, c.blindSpots("earlier", later)...)
 	return append(warnings, later.blindSpots("later", c)...)
 }

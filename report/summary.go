@@ -46,7 +46,7 @@ func (c *Crawl) Role(id node.ID) node.Role { return c.row(id).role() }
 
 // Notes returns the sentences that end the text report.
 func (c *Crawl) Notes() []string {
-	notes := append([]string{}, c.Run.Notes...)
+	notes := append(c.describeAnonymity(), c.Run.Notes...)
 	if audit := c.audit(); audit != nil && audit.Failures > 0 {
 		notes = append(notes, audit.String())
 	}

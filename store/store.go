@@ -23,7 +23,11 @@ var version2 string
 //go:embed v3.sql
 var version3 string
 
-func format() sqlitefile.Format {
+// ErrAnonymized means that a file holds pseudonyms, where addresses are needed. It follows the file's name.
+var ErrAnonymized = errors.New("is an anonymised copy, which has no real address; use the original")
+
+// Format returns the schema of a crawl's file.
+func Format() sqlitefile.Format {
 	const id = 0x4e434743 // "NCGC"
 	return sqlitefile.Format{Name: "crawl", ID: id, Steps: []string{version1, version2, version3}}
 }
@@ -52,7 +56,7 @@ func Open(path string, resume bool) (*Store, error) {
 	if resume {
 		mode = sqlitefile.Existing
 	}
-	file, err := sqlitefile.Write(path, format(), mode)
+	file, err := sqlitefile.Write(path, Format(), mode)
 	if errors.Is(err, sqlitefile.ErrExists) {
 		return nil, fmt.Errorf("%w; name a new file, or open it to resume", err)
 	}
@@ -64,11 +68,14 @@ func Open(path string, resume bool) (*Store, error) {
 		killed bool
 	)
 	err = file.Transact(func(tx *sql.Tx) (err error) {
-		if last, err = lastSettings(tx, len(format().Steps)); err != nil || last == nil {
+		if last, err = lastSettings(tx, len(Format().Steps)); err != nil || last == nil {
 			return err
 		}
 		return tx.QueryRow(`SELECT ended = 'unfinished' FROM runs ORDER BY id DESC LIMIT 1`).Scan(&killed)
 	})
+	if err == nil && last != nil && last.Anonymized {
+		err = fmt.Errorf("%s %w", path, ErrAnonymized)
+	}
 	if err != nil {
 		file.Close()
 		return nil, err
@@ -90,7 +97,7 @@ func (s *Store) Network() string {
 // Load implements crawl.Store. The record leaves the names of files in the store,
 // which must stay open until it has been written.
 func (s *Store) Load(options report.Options) (record *report.Crawl, unfinished []*node.Result, err error) {
-	l := newLoader(options, len(format().Steps))
+	l := newLoader(options, len(Format().Steps))
 	l.resuming = true
 	l.record.ReadFilesFrom(s.readFiles)
 	err = s.file.Transact(func(tx *sql.Tx) error {
@@ -117,7 +124,7 @@ func (s *Store) Close() error { return s.file.Close() }
 // Read returns the crawl in the file at path, which may still be running. Of
 // the options, Full is the crawl's own, and FileNames holds only if it kept them.
 func Read(path string, options report.Options) (*report.Crawl, error) {
-	file, err := sqlitefile.Read(path, format())
+	file, err := sqlitefile.Read(path, Format())
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +139,7 @@ func Read(path string, options report.Options) (*report.Crawl, error) {
 
 // ReadTables is [Read] for a database that has a crawl's tables, of a format version, among others.
 func ReadTables(tx *sql.Tx, version int, options report.Options) (*report.Crawl, error) {
-	if newest := len(format().Steps); version > newest {
+	if newest := len(Format().Steps); version > newest {
 		return nil, fmt.Errorf("its crawl has format version %d, and this netcrawl knows up to %d; upgrade netcrawl", version, newest)
 	}
 	settings, err := lastSettings(tx, version)
@@ -144,6 +151,9 @@ func ReadTables(tx *sql.Tx, version int, options report.Options) (*report.Crawl,
 	l := newLoader(options, version)
 	if err := l.load(tx); err != nil {
 		return l.record, err
+	}
+	if settings.Anonymized {
+		return l.record, l.loadDerived(tx)
 	}
 	l.record.JoinPhantoms()
 	return l.record, nil

@@ -35,3 +35,17 @@ SELECT a.id, a.addr, coalesce(nullif(v.agent, ''), nullif(a.listed_agent, '')) A
        (SELECT addr FROM twins JOIN addresses ON id = ipv4 WHERE ipv6 = a.id) AS same_as,
        iif(ifnull(v.agent, '') = '' AND a.listed_agent != '', 'neighbour', NULL) AS agent_from
 FROM addresses a LEFT JOIN visits v USING (id) LEFT JOIN shares s USING (id);
+
+-- The last two tables are filled only in an anonymised copy, from which a report cannot work them out.
+CREATE TABLE places (
+    id      INTEGER PRIMARY KEY REFERENCES addresses,
+    country TEXT NOT NULL,         -- '' if unknown
+    asn     INTEGER NOT NULL,      -- 0 if unknown
+    as_name TEXT NOT NULL
+);
+
+-- The addresses that are only a servent's source port.
+CREATE TABLE phantoms (
+    id      INTEGER PRIMARY KEY REFERENCES addresses,
+    servent INTEGER NOT NULL REFERENCES addresses
+);

@@ -1,6 +1,10 @@
 package audit
 
-import "net/netip"
+import (
+	"net/netip"
+
+	"github.com/netcrawl/netcrawl/node"
+)
 
 // Zone is a set of addresses that share a path: one can break while the others work.
 type Zone uint8
@@ -19,7 +23,7 @@ const (
 
 // ZoneOf returns the zone that addr is in.
 func ZoneOf(addr netip.AddrPort) Zone {
-	ip, z := addr.Addr(), public4
+	ip, z := node.Likeness(addr.Addr()), public4
 	if ip.IsLoopback() {
 		z = loopback4
 	} else if ip.IsPrivate() {

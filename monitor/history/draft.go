@@ -86,15 +86,13 @@ func (d *Draft) Keep(ctx context.Context, figures *overlay.Figures, memory *over
 	if err != nil {
 		return err
 	}
-	shape, err := f.shelve(ctx, f.draftPath(), round.ID)
-	if err != nil {
+	if err := Shelve(ctx, f.file, f.draftPath(), round.ID); err != nil {
 		return err
 	}
 	err = f.file.Fill(func(b *sqlitefile.Batch) {
-		encoded, _ := json.Marshal(shape) // neither it nor the figures hold anything that can fail
-		b.Exec(`UPDATE snapshot_log SET state = 'latest', layout = ? WHERE round = ?`, string(encoded), round.ID)
+		b.Exec(`UPDATE snapshot_log SET state = 'latest' WHERE round = ?`, round.ID)
 		if figures != nil {
-			encoded, _ = json.Marshal(figures)
+			encoded, _ := json.Marshal(figures) // they hold nothing that can fail
 			b.Exec(`UPDATE snapshot_log SET state = 'kept', figures = ? WHERE round = ?`, string(encoded), round.ID)
 			b.Exec(`REPLACE INTO overlay_memory VALUES (1, ?)`, memory.Encode())
 			for i, band := range figures.Fates {

@@ -11,6 +11,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/sqlitefile"
 	"github.com/netcrawl/netcrawl/internal/version"
 	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/store"
 )
 
 //go:embed v1.sql
@@ -19,13 +20,14 @@ var version1 string
 //go:embed v2.sql
 var version2 string
 
-func format() sqlitefile.Format {
+// Format returns the schema of a monitor's file.
+func Format() sqlitefile.Format {
 	const id = 0x4e43474d // "NCGM"
 	return sqlitefile.Format{Name: "monitor", ID: id, Steps: []string{version1, version2}}
 }
 
 // Is reports whether the file at path is a monitor's, of any version.
-func Is(path string) bool { return sqlitefile.Is(path, format()) }
+func Is(path string) bool { return sqlitefile.Is(path, Format()) }
 
 // File is a monitor's file, open for one run. A crawl may store its round while changes are stored.
 type File struct {
@@ -37,18 +39,23 @@ type File struct {
 
 // Open opens the file at path, or makes it.
 func Open(path string) (*File, error) {
-	file, err := sqlitefile.Write(path, format(), sqlitefile.Either)
+	file, err := sqlitefile.Write(path, Format(), sqlitefile.Either)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{file: file, path: path}
+	anonymized := false
 	err = file.Transact(func(tx *sql.Tx) error {
 		runs, err := readRuns(tx)
 		if len(runs) > 0 {
 			f.seen = runs[len(runs)-1].Seen
+			anonymized = runs[0].Settings.Anonymized
 		}
 		return err
 	})
+	if anonymized {
+		err = fmt.Errorf("%s %w", path, store.ErrAnonymized)
+	}
 	if err != nil {
 		file.Close()
 		return nil, err

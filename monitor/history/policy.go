@@ -38,7 +38,7 @@ func ReadPolicy(path string) (policy Policy, err error) {
 	if !Is(path) {
 		return policy, nil
 	}
-	file, err := sqlitefile.Read(path, format())
+	file, err := sqlitefile.Read(path, Format())
 	if err != nil {
 		return policy, err
 	}

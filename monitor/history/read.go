@@ -36,7 +36,7 @@ type Run struct {
 
 // Read calls use with the history in the file at path, which a monitor may be writing.
 func Read(path string, use func(*History) error) error {
-	file, err := sqlitefile.Read(path, format())
+	file, err := sqlitefile.Read(path, Format())
 	if err != nil {
 		return err
 	}
@@ -112,6 +112,9 @@ func readRuns(tx *sql.Tx) (runs []Run, err error) {
 	})
 	return runs, err
 }
+
+// Tx returns the transaction that h reads in, and the format version of its file.
+func (h *History) Tx() (tx *sql.Tx, version int) { return h.tx, h.version }
 
 // Started returns the first moment of the history.
 func (h *History) Started() roster.Time { return h.Runs[0].Started }

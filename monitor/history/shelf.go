@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -38,8 +39,20 @@ func quoteAll(names []string) string {
 // shelf returns the table that holds a table of every crawl.
 func shelf(table string) string { return quote("snapshot_" + table) }
 
-// shelve copies the crawl in the file at path, as that of a round.
-func (f *File) shelve(ctx context.Context, path string, round int64) (l layout, err error) {
+// Shelve copies the crawl in the file at path into a monitor's file, as that of a round in its snapshot_log.
+func Shelve(ctx context.Context, file *sqlitefile.File, path string, round int64) error {
+	f := &File{file: file}
+	shape, err := f.copyTables(ctx, path, round)
+	if err != nil {
+		return err
+	}
+	encoded, _ := json.Marshal(shape) // it holds nothing that can fail
+	return file.Fill(func(b *sqlitefile.Batch) {
+		b.Exec(`UPDATE snapshot_log SET layout = ? WHERE round = ?`, string(encoded), round)
+	})
+}
+
+func (f *File) copyTables(ctx context.Context, path string, round int64) (l layout, err error) {
 	if !filepath.IsAbs(path) {
 		path = "./" + path // or it might be taken for a URI
 	}
@@ -147,6 +160,16 @@ func (l layout) show(tx *sql.Tx, round int64) error {
 		_, err := tx.Exec(fmt.Sprintf(`CREATE TEMP VIEW %s (%s) AS SELECT "row", %s FROM %s WHERE round = %d`,
 			quote(table), quoteAll(columns), quoteAll(columns[1:]), shelf(table), round))
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hide undoes show.
+func (l layout) hide(tx *sql.Tx) error {
+	for table := range l.Tables {
+		if _, err := tx.Exec(`DROP VIEW temp.` + quote(table)); err != nil {
 			return err
 		}
 	}

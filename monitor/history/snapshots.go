@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -28,17 +29,14 @@ const endOfCopying = "-- The rest changes what format 1 had."
 // ReadCrawl returns the latest crawl that the monitor's file at path holds, of those that had
 // begun by then. Its denied ranges are the file's present ones.
 func ReadCrawl(path string, at roster.Time, options report.Options) (record *report.Crawl, err error) {
-	file, err := sqlitefile.Read(path, format())
+	file, err := sqlitefile.Read(path, Format())
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	err = file.Transact(func(tx *sql.Tx) (err error) {
-		if file.Version == 1 { // migrate its crawl in memory, and leave the file as it is
-			copying, _, _ := strings.Cut(version2, endOfCopying)
-			if _, err := tx.Exec(strings.ReplaceAll(copying, "CREATE TABLE", "CREATE TEMP TABLE")); err != nil {
-				return err
-			}
+		if err := ShowSnapshots(tx, file.Version); err != nil {
+			return err
 		}
 		record, err = readCrawl(tx, at, options)
 		return err
@@ -46,8 +44,50 @@ func ReadCrawl(path string, at roster.Time, options report.Options) (record *rep
 	return record, err
 }
 
+// ShowSnapshots gives a transaction the tables of snapshots, whatever the format version of its file.
+// It migrates the crawl of format 1 in memory, and leaves the file as it is.
+func ShowSnapshots(tx *sql.Tx, version int) error {
+	if version > 1 {
+		return nil
+	}
+	copying, _, _ := strings.Cut(version2, endOfCopying)
+	_, err := tx.Exec(strings.ReplaceAll(copying, "CREATE TABLE", "CREATE TEMP TABLE"))
+	return err
+}
+
+const readable = ` FROM snapshot_log WHERE state <> 'partial' AND layout IS NOT NULL`
+
+// EachCrawl calls visit for each crawl that a monitor's file holds. Meanwhile
+// the transaction has that crawl's tables, of a format version, under their own names.
+func EachCrawl(tx *sql.Tx, visit func(round int64, version int) error) error {
+	rounds, err := sqlitefile.Column[int64](tx, `SELECT round`+readable+` ORDER BY round`)
+	if err != nil {
+		return err
+	}
+	for _, round := range rounds {
+		shape, err := showCrawl(tx, round)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(visit(round, shape.Version), shape.hide(tx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func showCrawl(tx *sql.Tx, round int64) (shape layout, err error) {
+	var encoded []byte
+	if err := tx.QueryRow(`SELECT layout FROM snapshot_log WHERE round = ?`, round).Scan(&encoded); err != nil {
+		return shape, err
+	}
+	if err := json.Unmarshal(encoded, &shape); err != nil {
+		return shape, err
+	}
+	return shape, shape.show(tx, round)
+}
+
 func readCrawl(tx *sql.Tx, at roster.Time, options report.Options) (*report.Crawl, error) {
-	const readable = ` FROM snapshot_log WHERE state <> 'partial' AND layout IS NOT NULL`
 	var first, started roster.Time
 	if err := tx.QueryRow(`SELECT ifnull(min(started_ms), 0)` + readable).Scan(&first); err != nil {
 		return nil, err
@@ -61,18 +101,14 @@ func readCrawl(tx *sql.Tx, at roster.Time, options report.Options) (*report.Craw
 		return nil, fmt.Errorf("it holds no crawl from that early; its first began at %v", first)
 	}
 	var round int64
-	var encoded []byte
-	var shape layout
-	err := tx.QueryRow(`SELECT round, started_ms, layout`+readable+` AND started_ms <= ? ORDER BY round DESC LIMIT 1`, at).Scan(&round, &started, &encoded)
+	err := tx.QueryRow(`SELECT round, started_ms`+readable+` AND started_ms <= ? ORDER BY round DESC LIMIT 1`, at).Scan(&round, &started)
 	if err != nil {
 		return nil, err
 	}
 	runs, runsErr := readRuns(tx)
 	denied, deniedErr := readDenied(tx)
-	if err := errors.Join(runsErr, deniedErr, json.Unmarshal(encoded, &shape)); err != nil {
-		return nil, err
-	}
-	if err := shape.show(tx, round); err != nil {
+	shape, showErr := showCrawl(tx, round)
+	if err := errors.Join(runsErr, deniedErr, showErr); err != nil {
 		return nil, err
 	}
 	record, err := store.ReadTables(tx, shape.Version, options)

@@ -179,7 +179,7 @@ func fixture(t *testing.T, name string) (path string, content []byte) {
 // crawlViews returns the rows of the views of a crawl, in order.
 func crawlViews(t *testing.T, path string) (rows []string) {
 	t.Helper()
-	file, err := sqlitefile.Read(path, format())
+	file, err := sqlitefile.Read(path, Format())
 	must(t, err)
 	defer file.Close()
 	must(t, file.Transact(func(tx *sql.Tx) error {

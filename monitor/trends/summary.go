@@ -11,6 +11,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/monitor/history"
 	"github.com/netcrawl/netcrawl/monitor/roster"
+	"github.com/netcrawl/netcrawl/report"
 )
 
 // shownAgents is how many agents the summary follows over time.
@@ -134,6 +135,9 @@ func (s *survey) summary() *summary {
 // doubts returns a sentence for each reason that a figure may be missing or wrong.
 func (s *summary) doubts() []string {
 	notes := []string{}
+	if s.Settings.Anonymized {
+		notes = append(notes, report.AnonymizedNote)
+	}
 	if s.Settings.Simulated {
 		notes = append(notes, "This network was simulated.")
 	}

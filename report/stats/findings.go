@@ -9,6 +9,9 @@ import (
 	"github.com/netcrawl/netcrawl/node"
 )
 
+// Other is what an anonymised copy has in place of a rare agent, extension, country or network.
+const Other = "other"
+
 // Findings is the statistics of a crawl. Rates are nodes a second. Agents and
 // names are strangers' text: escape them before showing them.
 type Findings struct {

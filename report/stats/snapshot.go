@@ -25,6 +25,8 @@ type snapshot struct {
 	ExtensionBytes []ExtensionBytes `json:"extension_bytes,omitempty"` // the largest, and those of Extensions
 	Copies         []uint64         `json:"copies,omitzero"`
 
+	ExtensionNodes map[string]uint32 `json:"extension_nodes,omitempty"` // at least; before format 3, none
+
 	LostExtensions bool `json:"lost_extensions"`
 	LostHashes     bool `json:"lost_hashes"`
 	CutExtensions  bool `json:"cut_extensions"`
@@ -40,6 +42,10 @@ func (t *FileTally) MarshalJSON() ([]byte, error) {
 	}
 	if !t.basic {
 		s.ExtensionBytes, s.Copies = t.extensionBytes(s.Extensions), append([]uint64{}, t.copies...)
+	}
+	s.ExtensionNodes = map[string]uint32{}
+	for _, e := range s.Extensions {
+		s.ExtensionNodes[e.Extension] = t.extensions[e.Extension].nodes
 	}
 	s.CutExtensions = t.cutExtensions || len(s.Extensions) < len(t.extensions)
 	s.CutHashes = t.cutHashes || len(s.Replicas) < len(t.hashes)
@@ -75,7 +81,10 @@ func (t *FileTally) UnmarshalJSON(data []byte) error {
 		t.extensions[e.Extension] = &extension{count: e.Count}
 	}
 	for _, e := range s.ExtensionBytes {
-		t.extensions[e.Extension] = &extension{e.Count, e.Bytes}
+		t.extensions[e.Extension] = &extension{count: e.Count, bytes: e.Bytes}
+	}
+	for name, e := range t.extensions {
+		e.nodes = s.ExtensionNodes[name]
 	}
 	t.copies, t.basic = s.Copies, s.Copies == nil && s.Count > 0
 	for _, r := range s.Replicas {

@@ -44,8 +44,10 @@ type FileTally struct {
 }
 
 type extension struct {
-	count uint64
-	bytes float64
+	count    uint64
+	bytes    float64
+	nodes    uint32 // that have one, which tells an anonymised copy whether it is rare
+	lastList uint32
 }
 
 type replica struct {
@@ -92,6 +94,10 @@ func (t *FileTally) addExtension(name string, size uint64) {
 		}
 		e = new(extension)
 		t.extensions[strings.Clone(name)] = e
+	}
+	if e.lastList != t.lists {
+		e.lastList = t.lists
+		e.nodes++
 	}
 	e.count++
 	e.bytes += float64(size)

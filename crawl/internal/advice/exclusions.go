@@ -15,15 +15,19 @@ import (
 // exclusions names the rules that would include the excluded nodes.
 func (f *Facts) exclusions() []string {
 	var (
-		denied, byWorkers int
-		kinds             = map[frontier.Kind]int{}
-		special           = cover{}
+		denied, byWorkers, pseudonyms int
+		kinds                         = map[frontier.Kind]int{}
+		special                       = cover{}
 	)
 	for id := range node.ID(f.Record.Index().Len()) {
 		if f.Record.Outcome(id) != node.Excluded {
 			continue
 		}
 		ip := f.Record.Index().Addr(id).Addr()
+		if node.IsPseudonym(ip) {
+			pseudonyms++
+			continue
+		}
 		if f.Policy.Denies(ip) {
 			denied++
 			continue
@@ -45,6 +49,9 @@ func (f *Facts) exclusions() []string {
 			rules = special.rules()
 		}
 		notes = append(notes, fmt.Sprintf("Excluded %s in %v ranges; %s would include them.", text.Plural(kinds[kind], "node"), kind, rules))
+	}
+	if pseudonyms > 0 {
+		notes = append(notes, fmt.Sprintf("Excluded %s, as an anonymised copy has in place of addresses. None is ever dialled.", text.Plural(pseudonyms, "pseudonym")))
 	}
 	if byWorkers > 0 {
 		notes = append(notes, fmt.Sprintf("Workers excluded %s that the crawl allows; see their own Rules.Allow and Rules.Deny.", text.Plural(byWorkers, "node")))

@@ -17,6 +17,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report/internal/rows"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // Diff is two crawls to compare. Its methods leave errors to their writer.
@@ -65,6 +66,9 @@ type side struct {
 	Agent  text.JSON `json:"agent,omitempty"`
 }
 
+// namesAgent is false too for a merged agent, which may be rare in only one of two anonymised copies.
+func (s *side) namesAgent() bool { return s.Agent != "" && s.Agent != stats.Other }
+
 type difference struct {
 	Before int     `json:"before"`
 	After  int     `json:"after"`
@@ -106,7 +110,7 @@ func (d Diff) eachChange(do func(change)) {
 			if c.Before.Status != c.After.Status {
 				report(changedStatus)
 			}
-			if c.Before.Agent != c.After.Agent && c.Before.Agent != "" && c.After.Agent != "" {
+			if c.Before.Agent != c.After.Agent && c.Before.namesAgent() && c.After.namesAgent() {
 				report(changedAgent)
 			}
 		}
