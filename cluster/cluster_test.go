@@ -245,3 +245,27 @@ func TestTLSIsCheckedAgainstTheGivenAuthority(t *testing.T) {
 		t.Errorf("got %s", &p.stderr)
 	}
 }
+
+// The timeout is so long that a worker which waits it out never comes to most nodes.
+func TestAWorkerSetsSilentNodesAside(t *testing.T) {
+	t.Parallel()
+	b := startBroker(t, nil)
+	network := simulate(t, sim.Config{Profile: sim.Realistic, Nodes: 150, MaxDelay: 10 * time.Millisecond})
+	live := 0
+	for want := range network.Truth(false) {
+		if want.Outcome.Connected() {
+			live++
+		}
+	}
+	b.worker(t, "a", "--sockets", "25")
+	crawl := b.crawl(t, "--timeout", "1h", network.Bootstrap().String())
+	until(t, func() bool { return network.Stats().Handshakes >= live })
+	if err := crawl.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range outcomeOf(t, crawl, 0).Nodes {
+		if n.Status == "connect_timeout" {
+			t.Fatalf("a node is %+v", n)
+		}
+	}
+}

@@ -61,6 +61,7 @@ type ledger interface {
 	Claim(netip.AddrPort) (engine.Job, bool)
 	Announce(now time.Time, r *node.Result, at node.Checkpoint) (goOn bool)
 	Finish(now time.Time, job engine.Job, r *node.Result)
+	SetAside(now time.Time, job engine.Job)
 	Drained() bool
 	Marks() (current, safe uint64)
 	Troubled(crawl.Trouble)
@@ -89,7 +90,7 @@ func (e Engine) Run(ctx context.Context, work crawl.Queue) error {
 	co.Engine = e
 	co.stream = stream
 	for _, addr := range work.Witnesses {
-		co.witnesses.add(time.Now(), &node.Result{Addr: addr, Outcome: node.Crawled})
+		co.witnesses.add(time.Now(), &node.Result{Addr: addr, Outcome: node.Crawled}, false)
 	}
 	if err := co.reclaim(setUp); err != nil {
 		return err // and the stream stays, for another try
@@ -266,9 +267,12 @@ func (co *coordinator) take(now time.Time, r *node.Result, c caveats) {
 	switch {
 	case c.Early:
 		o.Known = cmp.Or(o.Known, r.CutAt(r.Checkpoint)) // in case its worker is lost, or the crawl ends first
-		co.witnesses.add(now, r)
+		co.witnesses.add(now, r, !o.MaySetAside)
 		co.work.Announce(now, r, r.Checkpoint) // too late to call off a twin's browse; Finish drops its share
-	case c.Returned:
+	case c.SetAside && o.MaySetAside && o.Known == nil:
+		delete(co.out, o.Addr)
+		co.work.SetAside(now, o.Job)
+	case c.Returned, c.SetAside:
 		if r.Checkpoint != "" {
 			o.Known = r.Clone()
 		}
@@ -302,7 +306,7 @@ func (co *coordinator) finish(now time.Time, o *offer, r *node.Result, c caveats
 		r = o.untried(r.Worker)
 	}
 	co.trouble.finished(now, r, c)
-	co.witnesses.add(now, r)
+	co.witnesses.add(now, r, !o.MaySetAside)
 	delete(co.out, o.Addr)
 	co.work.Finish(now, o.Job, r)
 }

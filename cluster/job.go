@@ -17,6 +17,7 @@ type nodeJob struct {
 	Witnesses  packed                             `json:"witnesses,omitempty"` // nodes that lately answered, to check the path with
 	Resume     map[netip.AddrPort]node.Checkpoint `json:"resume,omitempty"`    // where to take visits up
 	NoBrowse   []netip.AddrPort                   `json:"no_browse,omitempty"` // those whose files are not to be asked for
+	Patient    []netip.AddrPort                   `json:"patient,omitempty"`   // those that may not be set aside
 	DeclinedBy map[netip.AddrPort][]string        `json:"declined_by,omitempty"`
 }
 
@@ -30,10 +31,11 @@ type witnesses struct {
 	voice func(netip.AddrPort) netip.AddrPort
 }
 
-// add takes r's node, if it answered. One that did so by UDP may not accept TCP, so it displaces no other.
-func (w *witnesses) add(now time.Time, r *node.Result) {
+// add takes r's node, if it answered. One that did so by UDP may not accept TCP, and one
+// that was waited for patiently may be slow to, so they displace no other.
+func (w *witnesses) add(now time.Time, r *node.Result, patient bool) {
 	zone := &w.zones[audit.ZoneOf(r.Addr)]
-	if r.Outcome.Answered() && (r.Transport != node.UDP || zone.Len() < audit.MaxWitnesses) {
+	if r.Outcome.Answered() && (r.Transport != node.UDP && !patient || zone.Len() < audit.MaxWitnesses) {
 		zone.Add(r.Addr, w.voice(r.Addr), 0, now)
 	}
 }
@@ -66,6 +68,9 @@ func newJob(offers []*offer, known *witnesses) nodeJob {
 		if o.NoBrowse {
 			job.NoBrowse = append(job.NoBrowse, o.Addr)
 		}
+		if !o.MaySetAside {
+			job.Patient = append(job.Patient, o.Addr)
+		}
 		if len(o.declinedBy) > 0 {
 			job.DeclinedBy[o.Addr] = o.declinedBy
 		}
@@ -88,6 +93,7 @@ func (job *nodeJob) read(worker string) (nodes []assignment, witnesses []netip.A
 	for _, addr := range job.Addrs {
 		a := assignment{Job: engine.Job{Addr: addr}, repeat: slices.Contains(job.DeclinedBy[addr], worker)}
 		a.NoBrowse = slices.Contains(job.NoBrowse, addr)
+		a.MaySetAside = !slices.Contains(job.Patient, addr)
 		if from := job.Resume[addr]; from != "" {
 			a.Known = &node.Result{Addr: addr, Outcome: node.Interrupted, Checkpoint: from}
 			witnesses = append(witnesses, addr)

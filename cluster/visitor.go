@@ -46,6 +46,7 @@ type visitor struct {
 
 	// The reactor's alone.
 	out     int         // nodes that it has taken
+	waiting int         // and those that it had not, when it last asked
 	busy    int         // those of them that count in the worker's Busy
 	tally   node.Audit  // as of its last result
 	working bool        // counted in the worker's crawls
@@ -76,7 +77,7 @@ func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) (*v
 	v := &visitor{worker: w, session: session, id: rand.Text(), policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
 	config := engine.Config{
 		Settings: plan, Protocol: protocol, Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
-		Changed: v.tellOutages, GiveBack: v.abandon,
+		Changed: v.tellOutages, GiveBack: v.abandon, Requeue: v.setAside,
 	}
 	if w.tamper != nil {
 		w.tamper(&config)
@@ -128,8 +129,12 @@ func (v *visitor) Next(now time.Time) (engine.Job, engine.Wait) {
 	v.witnesses = v.witnesses[:0]
 	v.recount()
 	v.setWorking(v.out > 0 || len(v.queue) > 0)
-	if len(v.queue) == 0 || v.session.Backlog() > maxBacklog || v.busy >= v.worker.share() || !v.worker.takeSocket() {
+	v.waiting = len(v.queue)
+	switch {
+	case len(v.queue) == 0 || v.session.Backlog() > maxBacklog:
 		return engine.Job{}, engine.Wait{Until: now.Add(feedPause)}
+	case v.busy >= v.worker.share() || !v.worker.takeSocket():
+		return engine.Job{}, engine.Wait{Until: now.Add(feedPause), On: node.LimitSockets}
 	}
 	a := v.queue[0]
 	v.queue = v.queue[1:]
@@ -194,6 +199,14 @@ func (v *visitor) abandon(r *node.Result) {
 	v.giveBack(r)
 }
 
+// setAside gives the coordinator back a node that has given up its socket.
+func (v *visitor) setAside(addr netip.AddrPort) {
+	v.release()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.finish(&node.Result{Addr: addr, Outcome: node.Interrupted}, caveats{SetAside: true})
+}
+
 func (v *visitor) release() {
 	v.out--
 	v.recount()
@@ -209,7 +222,7 @@ func (v *visitor) tellOutages(found audit.Findings) {
 	v.session.Report(nodeResults{Session: v.id, Path: &v.told})
 }
 
-func (v *visitor) Len() (waiting, out int) { return 0, v.out }
+func (v *visitor) Len() (waiting, out int) { return v.waiting, v.out }
 
 func (*visitor) Drained() bool { return false }
 

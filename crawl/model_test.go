@@ -121,12 +121,13 @@ const (
 )
 
 type servent struct {
-	fate   fate
-	delay  time.Duration
-	six    bool
-	hosted bool          // on a port of the one shared host
-	left   bool          // after it answered
-	comes  time.Duration // when a dead node comes up; 0 for never
+	fate    fate
+	delay   time.Duration
+	accepts time.Duration // how long it takes to
+	six     bool
+	hosted  bool          // on a port of the one shared host
+	left    bool          // after it answered
+	comes   time.Duration // when a dead node comes up; 0 for never
 }
 
 const fanOut = 30 // node i lists those from i*fanOut+1 on
@@ -227,16 +228,32 @@ func (m *model) count(counter *int, change int) {
 }
 
 // connect leaves a connection open in the router only if it succeeds.
-func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.Time) (hijacked bool, err error) {
+func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.Time, unaccepted func(time.Time) (time.Time, error)) (hijacked bool, err error) {
+	// wait sleeps until then, unless the connect is given up first.
+	wait := func(until time.Time) (err error) {
+		for err == nil && !until.Before(deadline) {
+			m.sleep(ctx, deadline)
+			if err = firstError(ctx, nil); err == nil {
+				deadline, err = unaccepted(time.Now())
+			}
+		}
+		if err == nil {
+			m.sleep(ctx, until)
+		}
+		return firstError(ctx, err)
+	}
+	never := time.Now().Add(time.Hour)
 	switch m.strike(false, time.Now(), time.Now()) {
 	case drops:
-		m.sleep(ctx, deadline)
+		return false, wait(never)
 	case rejects:
 		return false, syscall.ECONNREFUSED
 	case resets:
 		return false, syscall.ECONNRESET
 	case delays:
-		m.sleep(ctx, time.Now().Add(min(delay, time.Until(deadline))))
+		if err := wait(time.Now().Add(delay)); err != nil {
+			return false, err
+		}
 	case garbles:
 		m.count(&m.open, 1)
 		return true, nil
@@ -244,10 +261,9 @@ func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.
 	dialled, end := time.Now(), m.fateOf(number(addr))
 	for _, after := range []time.Duration{0, 1, 3, 7, 15, 31} {
 		sent := dialled.Add(after * time.Second)
-		if !sent.Before(deadline) || ctx.Err() != nil {
-			break
+		if err := wait(sent); err != nil {
+			return false, err
 		}
-		m.sleep(ctx, sent)
 		b := m.broken(addr, sent)
 		if b != nil && b.err != nil {
 			return false, b.err
@@ -259,6 +275,12 @@ func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.
 			defer m.count(&m.open, -1)
 			break
 		}
+		if slow := m.servents[number(addr)].accepts; slow > 0 {
+			if err := wait(sent.Add(slow)); err != nil {
+				m.count(&m.open, -1)
+				return false, err
+			}
+		}
 		m.sleep(ctx, time.Now().Add(m.roundTrip))
 		err = map[fate]error{refuses: syscall.ECONNREFUSED, unroutable: syscall.EHOSTUNREACH}[end]
 		if err != nil {
@@ -266,8 +288,7 @@ func (m *model) connect(ctx context.Context, addr netip.AddrPort, deadline time.
 		}
 		return false, err
 	}
-	m.sleep(ctx, deadline)
-	return false, firstError(ctx, os.ErrDeadlineExceeded)
+	return false, wait(never)
 }
 
 func firstError(ctx context.Context, otherwise error) error {
@@ -284,7 +305,7 @@ func (m *model) probe(ctx context.Context, addr netip.AddrPort) error {
 		m.sleep(context.Background(), deadline)
 		return os.ErrDeadlineExceeded
 	}
-	_, err := m.connect(context.Background(), addr, deadline)
+	_, err := m.connect(context.Background(), addr, deadline, func(time.Time) (time.Time, error) { return time.Time{}, os.ErrDeadlineExceeded })
 	if err == nil {
 		m.count(&m.open, -1)
 	}
@@ -360,7 +381,7 @@ func (m *model) exchange(ctx context.Context, v *engine.Visit, path *engine.Pace
 	if m.broken(addr, dialled) != nil {
 		m.count(&m.dialsDuringBreaks, 1)
 	}
-	hijacked, err := m.connect(ctx, addr, v.Dial(dialled))
+	hijacked, err := m.connect(ctx, addr, v.Dial(dialled), v.Unaccepted)
 	if err != nil {
 		v.Fail(err, false)
 		return

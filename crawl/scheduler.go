@@ -91,6 +91,7 @@ func (s *scheduler) Next(now time.Time) (engine.Job, engine.Wait) {
 
 func (s *scheduler) job(addr netip.AddrPort) engine.Job {
 	job := engine.Job{Addr: addr, Known: s.unfinished[addr], NoBrowse: s.full && !s.book.MayBrowse(addr)}
+	job.MaySetAside = job.Known == nil && s.frontier.MaySetAside(addr)
 	if job.Known != nil && !job.NoBrowse {
 		s.book.Browsing(job.Known)
 	}
@@ -155,6 +156,12 @@ func (s *scheduler) Finish(now time.Time, r *node.Result) {
 		r.Leaves = slices.DeleteFunc(r.Leaves, s.isDropped)
 	}
 	s.observers.visited(now, v)
+}
+
+// requeue takes back a node that was set aside. It heard nothing of us, so it needs no rest.
+func (s *scheduler) requeue(addr netip.AddrPort) {
+	s.book.End(&node.Result{Addr: addr, Outcome: node.ConnectTimeout})
+	s.frontier.SetAside(addr)
 }
 
 // isDropped reports whether a listed address was ignored.

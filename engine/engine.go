@@ -37,6 +37,8 @@ type Job struct {
 
 	// NoBrowse ends the visit where it would go on from the node's answer to its files.
 	NoBrowse bool
+	// MaySetAside lets a silent connect give up its socket. The job then comes back through [Config.Requeue].
+	MaySetAside bool
 
 	past *past // nil at a first try
 }

@@ -33,6 +33,8 @@ type Config struct {
 	// GiveBack takes the nodes that would wait for an outage to end, so that another
 	// host may visit them. Each comes as an untried result, in place of Finish.
 	GiveBack func(*node.Result)
+	// Requeue puts at the back of the queue a node that was set aside, in place of Finish.
+	Requeue func(netip.AddrPort)
 	// MayGreet is asked before a node that has answered is visited again, as a control.
 	MayGreet func(netip.AddrPort) bool
 
@@ -81,6 +83,9 @@ type Pacer struct {
 	held     int   // in all lanes, and capped
 	controls []Job
 
+	full         bool        // the last to want a socket found them all taken, or nearly
+	socketWanted atomic.Bool // they are full, and a node waits for one
+
 	extras     int             // controls and second tries, waiting or under way
 	socketless int             // visits under way that have no socket
 	undone     int             // nodes that our trouble left untried for good
@@ -126,6 +131,11 @@ func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
 	p.review(now)
 	p.uncap()
 	job, wait := p.next(now)
+	if waiting, _ := p.queue.Len(); job.Addr.IsValid() {
+		p.full = p.socketsAreFull()
+	} else { // a queue may keep sockets of its own
+		p.full = waiting > 0 && wait.On == node.LimitSockets
+	}
 	p.measure(now, wait.On)
 	if !job.Addr.IsValid() && auditing {
 		wait = sooner(wait, Wait{Until: now.Add(reviewEvery)})
@@ -284,7 +294,11 @@ func (p *Pacer) Drained() bool { return p.queue.Drained() }
 func (p *Pacer) Audited() int { return p.audit.Len() }
 
 // WithoutSocket changes the count of visits under way that have no socket.
-func (p *Pacer) WithoutSocket(change int) { p.socketless += change }
+func (p *Pacer) WithoutSocket(change int) {
+	p.socketless += change
+	p.full = p.socketsAreFull()
+	p.socketWanted.Store(p.full)
+}
 
 func (p *Pacer) sockets() int {
 	_, out := p.queue.Len()
@@ -293,6 +307,7 @@ func (p *Pacer) sockets() int {
 
 func (p *Pacer) measure(now time.Time, holdup node.Limit) {
 	waiting, out := p.queue.Len()
+	p.socketWanted.Store(p.full && (waiting > 0 || p.socketless > 0))
 	waiting += p.held
 	p.usage.observe(now, p.sockets(), waiting, holdup)
 	p.Load.queued.Store(int64(waiting))

@@ -45,7 +45,9 @@ type Visit struct {
 	excused   time.Duration // off its clock
 	grace     time.Duration // granted so far, for trouble on the path
 	timeout   time.Duration // less than the crawl's in a second try that has got no further, and more after a long list
+	heard     bool          // anything, in any exchange
 	announced bool
+	aside     bool       // it gave up its socket
 	setback   *setback   // the first that it had
 	list      *listShare // of the memory for streams, until the visit is done
 	memory    int64      // what its streams have taken
@@ -81,10 +83,13 @@ func (p *Pacer) Begin(job Job, now time.Time) Visit {
 // Advance sets up the next exchange. It reports false if there is none.
 func (v *Visit) Advance(now time.Time) (more bool) {
 	v.leaveTurn()
+	if v.aside {
+		return false
+	}
 	if r := v.machine.Result(); v.first && r.Outcome.Answered() {
 		r.Transport = cmp.Or(r.Transport, transportOf(v.Exchange.Route))
 		v.timeout = v.pacer.Timeout
-		v.pacer.Answered(v.Addr, r.Transport, v.began.Add(v.dialled), now)
+		v.pacer.Answered(v.Addr, r.Transport, v.dialledAt(), now)
 	}
 	v.first = !v.answered()
 	if !v.first {
@@ -127,22 +132,12 @@ func (v *Visit) Announce(now time.Time) (goOn bool) {
 	return !v.isControl() && v.pacer.Announce(now, v.machine.Result(), v.Exchange.Checkpoint)
 }
 
-// Dial notes that a connect begins now, and returns its deadline.
-func (v *Visit) Dial(now time.Time) time.Time {
-	v.dialled = now.Sub(v.began)
-	limit := now.Add(v.pacer.ConnectTimeout)
-	if v.pacer.ConnectTimeout > 0 && v.Exchange.Route == node.NewTCP && limit.Before(v.Deadline) {
-		return limit
-	}
-	return v.Deadline
-}
-
 // Connected notes that the connect succeeded. It may move the deadline.
 func (v *Visit) Connected(now time.Time) {
 	if v.Exchange.Route != node.NewTCP {
 		return
 	}
-	dialled := v.began.Add(v.dialled)
+	dialled := v.dialledAt()
 	if now.Sub(dialled) > slowConnect { // the path lost a packet, or we were too busy to notice
 		v.Excuse(now.Sub(dialled))
 	}
@@ -158,6 +153,7 @@ func (v *Visit) Connected(now time.Time) {
 // streamed exchange, ended means that it is time for [Visit.Decode].
 func (v *Visit) Receive(p []byte, socket Socket) (reply []byte, ended bool) {
 	v.received += len(p)
+	v.heard = true
 	reply, ended = v.machine.Receive(p)
 	switch r := v.machine.Result(); {
 	case v.Exchange.Streamed:
@@ -190,7 +186,7 @@ func (v *Visit) Fail(err error, connected bool) {
 // setBack notes that the exchange failed, and what was known before it.
 func (v *Visit) setBack(known *node.Result, outcome node.Outcome) {
 	if audit.IsFailure(outcome) || outcome == node.Interrupted {
-		span := audit.Span{From: v.began.Add(v.dialled), To: time.Now()}
+		span := audit.Span{From: v.dialledAt(), To: time.Now()}
 		v.setback = &setback{audit.Failure{Addr: v.Addr, Outcome: outcome, Span: span, Later: true}, v.cut(known)}
 	}
 }
@@ -266,13 +262,17 @@ func (v *Visit) Waited(wait time.Duration) {
 
 // Finish gives the pacer the result, and ends the use of v.
 func (v *Visit) Finish(now time.Time) {
+	defer v.recycle()
+	if v.aside {
+		v.pacer.SetAside(now, v.Job)
+		return
+	}
 	r := v.machine.Result()
 	r.Addr, r.Elapsed, r.Excused, r.ListMemory = v.Addr, v.spent(now), v.excused, v.memory
 	if v.Known != nil {
 		*r = v.Known.Continued(r)
 	}
 	v.pacer.finish(now, v.Job, r, v.setback)
-	v.recycle()
 }
 
 // Interrupt is [Visit.Finish] for a visit that the run's end has cut short in an exchange.

@@ -1,5 +1,5 @@
 // Package frontier decides who is dialled, and in which order: each node once,
-// ultrapeers before leaves, within an address policy and bounds on each [Voice].
+// ultrapeers before leaves and the silent last, within an address policy and bounds on each [Voice].
 // It has no sockets and no clock, and belongs to one goroutine.
 package frontier
 
@@ -41,9 +41,9 @@ type Frontier struct {
 
 	// A node that is promoted or claimed stays in its queue, and its stage
 	// tells that it is stale there.
-	unparked, ultrapeers, leaves queue
-	hosts                        map[netip.Addr]host // the voices with a visit under way or parked
-	crowds                       crowds
+	unparked, ultrapeers, leaves, aside queue
+	hosts                               map[netip.Addr]host // the voices with a visit under way or parked
+	crowds                              crowds
 
 	names  [][]netip.AddrPort                  // the untried addresses of each bootstrap name
 	trials map[netip.AddrPort][]netip.AddrPort // the ones being tried, and those to try next
@@ -57,6 +57,7 @@ type entry struct {
 	stage    stage
 	role     node.Role // as other nodes give it
 	standing standing
+	patient  bool // it has been set aside
 }
 
 type stage uint8
@@ -66,10 +67,11 @@ const (
 	skipped
 	queuedLast
 	queuedFirst
-	parked  // behind the cap on its IP
-	crowded // until its voice earns a dial
-	taken   // being visited, or visited
-	paused  // handed out, but with no visit under way
+	parked   // behind the cap on its IP
+	crowded  // until its voice earns a dial
+	taken    // being visited, or visited
+	paused   // handed out, but with no visit under way
+	setAside // behind all others
 )
 
 type host struct {
@@ -280,7 +282,7 @@ func (f *Frontier) pop() (node.ID, bool) {
 	for _, q := range [...]struct {
 		*queue
 		stage stage
-	}{{&f.unparked, parked}, {&f.ultrapeers, queuedFirst}, {&f.leaves, queuedLast}} {
+	}{{&f.unparked, parked}, {&f.ultrapeers, queuedFirst}, {&f.leaves, queuedLast}, {&f.aside, setAside}} {
 		for id, ok := q.pop(); ok; id, ok = q.pop() {
 			if f.entries[id].stage == q.stage {
 				return id, true

@@ -22,15 +22,21 @@ type netLine struct {
 
 // dial avoids Dialer.DialTCP, which binds first: with 15,000 ports in use, the
 // kernel's search for a free one then costs several times the whole visit.
-func (l *netLine) dial(udp bool, addr netip.AddrPort, deadline time.Time) error {
+func (l *netLine) dial(udp bool, addr netip.AddrPort, clock dialClock) error {
 	network := "tcp"
 	if udp {
 		network = "udp"
 	}
 	dialer := l.source.Dialer()
-	dialer.Deadline = deadline
 	dialer.KeepAlive = -1 // which would cost four system calls
-	conn, err := dialer.DialContext(l.ctx, network, addr.String())
+	ctx, stop := untilSilent(l.ctx, clock)
+	conn, err := dialer.DialContext(ctx, network, addr.String())
+	if cause := stop(); cause != nil {
+		if err == nil {
+			conn.Close()
+		}
+		return cause
+	}
 	if err != nil {
 		return err
 	}
@@ -42,6 +48,36 @@ func (l *netLine) dial(udp bool, addr netip.AddrPort, deadline time.Time) error 
 	}
 	l.Conn = conn
 	return nil
+}
+
+// untilSilent is context.WithDeadline for a deadline that the clock may put off.
+// After stop, the clock is not used. It returns why the context had ended, if it had.
+func untilSilent(parent context.Context, clock dialClock) (_ context.Context, stop func() error) {
+	ctx, cancel := context.WithCancelCause(parent)
+	var mu sync.Mutex
+	var timer *time.Timer
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(time.Until(clock.Dial(time.Now())), func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if ctx.Err() != nil {
+			return
+		}
+		again, err := clock.Unaccepted(time.Now())
+		if err != nil {
+			cancel(err)
+			return
+		}
+		timer.Reset(time.Until(again))
+	})
+	return ctx, func() error {
+		mu.Lock()
+		defer mu.Unlock()
+		defer cancel(nil)
+		timer.Stop()
+		return context.Cause(ctx)
+	}
 }
 
 func (l *netLine) setDeadline(t time.Time) {

@@ -46,7 +46,7 @@ type threadLine struct {
 	interrupted bool
 }
 
-func (l *threadLine) dial(udp bool, addr netip.AddrPort, deadline time.Time) error {
+func (l *threadLine) dial(udp bool, addr netip.AddrPort, clock dialClock) error {
 	var peer unix.Sockaddr
 	family, kind := unix.AF_INET6, unix.SOCK_STREAM
 	if addr.Addr().Is4() {
@@ -61,13 +61,13 @@ func (l *threadLine) dial(udp bool, addr netip.AddrPort, deadline time.Time) err
 	if err != nil {
 		return err
 	}
-	l.deadline = deadline
+	l.deadline = clock.Dial(time.Now())
 	l.mu.Lock()
 	l.fd = fd
 	l.mu.Unlock()
 	err = l.source.Bind(fd, addr.Addr())
 	if err == nil {
-		err = l.block(unix.SO_SNDTIMEO, func() error { return unix.Connect(fd, peer) })
+		err = l.connect(peer, clock)
 	}
 	if errors.Is(err, unix.EISCONN) { // it connected while a signal was handled
 		return nil
@@ -76,6 +76,18 @@ func (l *threadLine) dial(udp bool, addr netip.AddrPort, deadline time.Time) err
 		l.hangUp()
 	}
 	return err
+}
+
+func (l *threadLine) connect(peer unix.Sockaddr, clock dialClock) error {
+	for {
+		err := l.block(unix.SO_SNDTIMEO, func() error { return unix.Connect(l.fd, peer) })
+		if !errors.Is(err, os.ErrDeadlineExceeded) || time.Now().Before(l.deadline) { // the latter is an interrupt
+			return err
+		}
+		if l.deadline, err = clock.Unaccepted(time.Now()); err != nil {
+			return err
+		}
+	}
 }
 
 // block makes a system call until the deadline. The kernel does not restart a

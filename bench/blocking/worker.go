@@ -18,7 +18,7 @@ import (
 // line is one worker's socket, opened anew for each connection.
 type line interface {
 	io.ReadWriter
-	dial(udp bool, addr netip.AddrPort, deadline time.Time) error
+	dial(udp bool, addr netip.AddrPort, clock dialClock) error
 	setDeadline(time.Time)
 	// control is an engine.Socket.
 	control(func(fd int))
@@ -26,6 +26,12 @@ type line interface {
 	hangUp()
 	// interrupt makes every call fail from now on. Any goroutine may call it.
 	interrupt()
+}
+
+// dialClock says how long a connect may be silent. It is an [engine.Visit].
+type dialClock interface {
+	Dial(now time.Time) time.Time
+	Unaccepted(now time.Time) (time.Time, error)
 }
 
 // partingWait is how long a node may take to close, once we have.
@@ -146,7 +152,7 @@ func (w *worker) dial() error {
 		}
 	}
 	for {
-		err := w.line.dial(v.Exchange.Route == node.Datagram, v.Addr, v.Dial(time.Now()))
+		err := w.line.dial(v.Exchange.Route == node.Datagram, v.Addr, v)
 		if err == nil {
 			w.open = true
 			v.Connected(time.Now())

@@ -52,7 +52,7 @@ type scriptedLine struct {
 
 func (l *scriptedLine) Read(p []byte) (int, error)               { return l.reply.Read(p[:min(len(p), l.piece)]) }
 func (l *scriptedLine) Write([]byte) (int, error)                { return 0, l.writeErr }
-func (*scriptedLine) dial(bool, netip.AddrPort, time.Time) error { return nil }
+func (*scriptedLine) dial(bool, netip.AddrPort, dialClock) error { return nil }
 func (*scriptedLine) setDeadline(time.Time)                      {}
 func (*scriptedLine) hangUp()                                    {}
 

@@ -161,6 +161,15 @@ func (p *Path) Accepted(addr netip.AddrPort, dialled, now time.Time) {
 	}
 }
 
+// AcceptTime returns how long a live node at addr may take to accept, with a SYN lost.
+// It reports false if no node of that zone has accepted yet.
+func (p *Path) AcceptTime(addr netip.AddrPort) (_ time.Duration, known bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	roundTrip := p.to(ZoneOf(addr)).roundTrip.Duration
+	return shortestHurry + 3*roundTrip, roundTrip > 0
+}
+
 // Answered notes a valid answer to a question that was sent then. That proves the path.
 func (p *Path) Answered(addr netip.AddrPort, by node.Transport, asked, now time.Time) {
 	p.lock(now)

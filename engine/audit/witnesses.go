@@ -37,6 +37,7 @@ type witness struct {
 }
 
 // Add takes a node that answered. It displaces the oldest of its voice, or else of all.
+// But one that was slow may be too slow for a control, and so displaces no quick one.
 func (w *Witnesses) Add(addr, voice netip.AddrPort, took time.Duration, now time.Time) {
 	if len(w.list) >= perVoice && now.Sub(w.renewed) < renewEvery {
 		return
@@ -56,6 +57,9 @@ func (w *Witnesses) Add(addr, voice netip.AddrPort, took time.Duration, now time
 		oldest = 0
 	}
 	if alike == perVoice || len(w.list) == MaxWitnesses {
+		if took > longestHurry && w.list[oldest].isQuick() {
+			return
+		}
 		w.list = slices.Delete(w.list, oldest, oldest+1)
 		w.renewed = now
 	}
@@ -70,6 +74,8 @@ func (w *Witnesses) Next() netip.AddrPort {
 	w.turn = (w.turn + 1) % len(w.list)
 	return w.list[w.turn].addr
 }
+
+func (w witness) isQuick() bool { return w.took <= longestHurry && w.misses == 0 }
 
 func (w witness) mayConnect(now time.Time) bool {
 	return w.rested.Sub(now) <= (connectBurst-1)*connectRest

@@ -7,7 +7,6 @@ import (
 	"context"
 	"io"
 	"math"
-	"os"
 	"time"
 
 	"github.com/netcrawl/netcrawl/engine"
@@ -170,11 +169,8 @@ func (r *reactor) socket(slot loop.Slot) engine.Socket {
 func (r *reactor) Connected(slot loop.Slot) {
 	v := r.visits.get(slot)
 	v.phase = receiving
-	deadline := v.Deadline
 	v.Connected(time.Now())
-	if r.pacer.ConnectTimeout > 0 || v.Deadline != deadline {
-		r.loop.SetDeadline(slot, v.Deadline)
-	}
+	r.loop.SetDeadline(slot, v.Deadline)
 	r.visits.park(slot)
 }
 
@@ -253,19 +249,25 @@ func (r *reactor) Expired(slot loop.Slot) {
 	case redialling:
 		r.dial(slot, time.Now())
 	case connecting:
-		r.Failed(slot, os.ErrDeadlineExceeded)
+		r.waitOn(slot, v.Unaccepted)
 	case decoding:
 		v.phase = expired
 		r.loop.Pause(slot)
 		v.pipe.expire()
 	default:
-		again, err := v.Overdue(time.Now())
-		if err != nil {
-			r.Failed(slot, err)
-			return
-		}
-		r.loop.SetDeadline(slot, again)
+		r.waitOn(slot, v.Overdue)
 	}
+}
+
+// waitOn sets the later deadline that decide gives, or fails the exchange with its error.
+func (r *reactor) waitOn(slot loop.Slot, decide func(now time.Time) (time.Time, error)) {
+	again, err := decide(time.Now())
+	if err != nil {
+		r.Failed(slot, err)
+		return
+	}
+	r.loop.SetDeadline(slot, again)
+	r.visits.park(slot)
 }
 
 // endExchange takes leave of the node, unless the next exchange needs the connection, and goes on to that.

@@ -29,7 +29,7 @@ const (
 )
 
 // visits is the visits under way, by slot. One that waits for its first byte is
-// parked, and costs 88 bytes.
+// parked, and costs 96 bytes.
 type visits struct {
 	pacer   *engine.Pacer
 	slots   []place
