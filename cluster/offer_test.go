@@ -54,7 +54,7 @@ func TestUnprovenFailureIsTriedAgainOnceThereIsAWitness(t *testing.T) {
 	co, work := coordinatorOfOneNode()
 	now := time.Now()
 	co.take(now, &node.Result{Addr: someNode(), Outcome: node.ConnectTimeout, Worker: "a"}, caveats{Unproven: true})
-	co.witnesses.add(now, &node.Result{Addr: netip.MustParseAddrPort("127.0.0.2:1"), Outcome: node.Crawled})
+	co.witnesses.add(now, &node.Result{Addr: netip.MustParseAddrPort("127.0.0.2:1"), Outcome: node.Crawled}, false)
 	job := newJob(co.review(now, []string{"a"}), &co.witnesses)
 	nodes, witnesses, err := job.read("a")
 	if err != nil || len(work.finished) > 0 || len(witnesses) != 1 || nodes[0].repeat {

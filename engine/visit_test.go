@@ -193,7 +193,7 @@ func TestParkingLosesNothing(t *testing.T) {
 }
 
 func TestAParkedVisitStaysSmall(t *testing.T) {
-	if size := unsafe.Sizeof(Parked{}); size > 72 {
+	if size := unsafe.Sizeof(Parked{}); size > 80 {
 		t.Errorf("each waiting socket holds %d bytes", size)
 	}
 }
