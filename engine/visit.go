@@ -219,6 +219,9 @@ func (v *Visit) Overdue(now time.Time) (time.Time, error) {
 	if v.Exchange.Route == node.Datagram || v.timeout < v.pacer.Timeout { // a lost datagram never comes
 		return time.Time{}, os.ErrDeadlineExceeded
 	}
+	if now.Before(v.Deadline) { // it was put off meanwhile
+		return v.Deadline, nil
+	}
 	grace, sure := v.pacer.Grace(v.Addr, v.began, v.Deadline, now)
 	v.Deadline = v.Deadline.Add(grace - v.grace)
 	v.grace = grace

@@ -124,3 +124,20 @@ func TestSpansStayInOrderAndCoverAllThatWasAdded(t *testing.T) {
 		}
 	}
 }
+
+func TestAPathWhoseControlsPassHasNoOutageWheneverAVisitIsDue(t *testing.T) {
+	for due := -5 * time.Second; due < time.Minute; due += 700 * time.Millisecond {
+		start := time.Unix(1000, 0)
+		path := NewPath(time.Minute, byIP, start)
+		path.Answered(distinct(0), node.TCP, start, start)
+		for now := start; now.Sub(start) < 10*time.Second; now = now.Add(50 * time.Millisecond) {
+			path.Grace(distinct(1), start, now.Add(due), now)
+			for _, addr := range path.Controls(now) {
+				path.Passed(addr, now, now)
+			}
+			if found := path.Findings(now); len(found.Outages) > 0 {
+				t.Fatalf("with a visit due in %v, got %+v", due, found)
+			}
+		}
+	}
+}

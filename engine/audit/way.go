@@ -104,9 +104,10 @@ func (w *way) proves(t, now time.Time) bool {
 	return !w.down() && !proof.Before(t)
 }
 
+// want asks for a proof that is sent from then on. No control could give one from the future.
 func (w *way) want(by control, from, now time.Time) {
 	if d := &w.doubts[by]; d.since.IsZero() {
-		d.from, d.since = from, now
+		d.from, d.since = earlier(from, now), now
 	}
 }
 
