@@ -15,7 +15,7 @@ func (r *record) sweepFindings() []string {
 	if len(steps) == 0 {
 		return nil
 	}
-	findings := append([]string{nodeCosts(steps), socketCost(steps), topSpeed(steps)}, scalings(steps)...)
+	findings := slices.Concat(nodeCosts(steps), socketCosts(steps), []string{topSpeed(steps), keepingUp(steps)}, scalings(steps))
 	return slices.DeleteFunc(findings, func(s string) bool { return s == "" })
 }
 
@@ -55,70 +55,77 @@ func scores(steps []*group, figure func(name string) Series) (list []score) {
 	return list
 }
 
-// compare lists the scores, each with its ratio to the first, and names the ties among them.
-func compare(list []score, format func(float64) string) string {
-	var parts []string
+// compare lists the scores after their subject, each with its range and its ratio to
+// the first, and names the ties among them. With no scores, it says nothing.
+func compare(subject string, list []score, number func(float64) string, unit string) string {
+	if len(list) == 0 {
+		return ""
+	}
+	var entries []string
 	for i, s := range list {
-		var remarks []string
+		entry := s.name + " " + s.format(number, unit)
 		relative, ok := s.values.Over(list[0].values).Spread()
 		if ok && relative.Min > 0 && !s.ties(list[0].Spread) {
-			remarks = append(remarks, multiple(relative))
+			entry += ", " + relative.format(func(x float64) string { return fmt.Sprintf("%.2f", x) }, "x")
 		}
 		if tied := slices.IndexFunc(list[:i], func(t score) bool { return s.ties(t.Spread) }); tied >= 0 {
-			remarks = append(remarks, "a tie with "+list[tied].name)
+			entry += ", a tie with " + list[tied].name
 		}
-		part := s.name + " " + format(s.Median)
-		if len(remarks) > 0 {
-			part += " (" + strings.Join(remarks, "; ") + ")"
-		}
-		parts = append(parts, part)
+		entries = append(entries, entry)
 	}
-	return strings.Join(parts, ", ")
+	return fmt.Sprintf("%s: %s.", subject, strings.Join(entries, "; "))
 }
 
-func multiple(s Spread) string {
-	if text.Number(s.Min) == text.Number(s.Max) {
-		return text.Number(s.Median) + "x"
-	}
-	return fmt.Sprintf("%s-%sx", text.Number(s.Min), text.Number(s.Max))
+// compare sets the contenders' figures in this step side by side.
+func (g *group) compare(subject string, m Metric, unit string) string {
+	list := scores([]*group{g}, func(name string) Series { return g.row(name).series(m) })
+	return compare(subject+" when given "+text.Plural(g.Sockets, "socket"), list, text.Number, unit)
 }
 
-// nodeCosts compares the engines where they did the same job, and again under the most sockets.
-func nodeCosts(steps []*group) string {
-	var sentences []string
-	for _, g := range slices.Compact([]*group{commonStep(steps), steps[len(steps)-1]}) {
-		list := scores([]*group{g}, func(name string) Series { return g.row(name).series(CPUPerNode) })
-		if len(list) > 0 {
-			sentences = append(sentences, fmt.Sprintf("CPU for a node when given %s: %s.", text.Plural(g.Sockets, "socket"),
-				compare(list, func(x float64) string { return text.Number(x) + " µs" })))
-		}
+// nodeCosts compares the engines where they did the same job, and their CPU again under the most sockets.
+func nodeCosts(steps []*group) (sentences []string) {
+	common := commonStep(steps)
+	for _, g := range slices.Compact([]*group{common, steps[len(steps)-1]}) {
+		sentences = append(sentences, g.compare("CPU for a node", CPUPerNode, " µs"))
 	}
-	return strings.Join(sentences, " ")
+	return append(sentences, common.compare("Context switches for a node", switchesPerNode, ""))
 }
 
-func socketCost(steps []*group) string {
-	// An engine that falls short holds memory for sockets that it has yet to open.
-	list := scores(steps, func(name string) Series {
+// socketCosts gives a socket's memory in the process, in the kernel, and in both.
+func socketCosts(steps []*group) []string {
+	last := func(name string, fit func(*row) bool) *row {
 		for _, g := range slices.Backward(steps) {
-			if row := g.row(name); row.Reached {
-				return socketMemory(steps[0].row(name), row)
+			if row := g.row(name); fit(row) {
+				return row
 			}
 		}
-		return nil
-	})
-	if len(list) == 0 {
-		return fmt.Sprintf("The memory of a socket is not known: that takes two socket counts that an engine reaches, %s apart.", text.Count(fewestToWeigh))
+		return &row{}
 	}
-	return fmt.Sprintf("Memory for each further socket, at most, since its nodes are counted too: %s.",
-		compare(list, func(x float64) string { return text.Bytes(uint64(max(x, 0))) }))
+	// An engine that falls short holds memory for sockets that it has yet to open.
+	own := func(name string) Series {
+		return socketMemory(steps[0].row(name), last(name, func(r *row) bool { return r.Reached }))
+	}
+	kernel := func(name string) Series { return last(name, (*row).weighed).series(kernelPerSocket) }
+	both := func(name string) Series { return own(name).plus(kernel(name)) }
+	sentence := func(subject string, figure func(string) Series) string {
+		return compare(subject, scores(steps, figure), func(bytes float64) string { return text.Number(max(bytes, 0) / 1000) }, " kB")
+	}
+	return []string{
+		cmp.Or(sentence("The process's memory for each further socket, at most, since its nodes are counted too", own),
+			fmt.Sprintf("The process's memory for a socket is not known: that takes two socket counts that an engine reaches, %s apart.", text.Count(fewestToWeigh))),
+		cmp.Or(sentence("The kernel's memory for a socket", kernel),
+			fmt.Sprintf("The kernel's memory for a socket is not known: that takes %s open sockets, and a quiet host that shows its slabs in /proc/meminfo.", text.Count(fewestToWeigh))),
+		sentence("Both together", both),
+	}
 }
 
 func topSpeed(steps []*group) string {
 	list := scores(steps, func(name string) Series { return fastest(steps, name).series(DiscoveredRate) })
-	if len(list) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("Most nodes a second: %s.", compare(list, text.Number))
+	return compare("Most nodes a second", list, text.Number, "")
+}
+
+func keepingUp(steps []*group) string {
+	return fmt.Sprintf("A socket can visit one node every %v. To keep up is to reach %s of that rate over all sockets.", steps[0].delay, percentage(keptPace))
 }
 
 // fastest returns the row in which a contender discovered the most nodes a second.

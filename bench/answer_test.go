@@ -111,19 +111,17 @@ func TestCostsAreComparedAndOverlapsAreTies(t *testing.T) {
 	r := madeUp(t, Options{Preset: sweep, Sockets: []int{100, 5000, 10_000}})
 	change(r.Groups[2].row(thread), figures{peakSockets: 4000, CPUPerNode: 50})
 	wantAll(t, brief(t, r),
-		"when given 5,000 sockets: reactor 44.0 µs, goroutine 88.0 µs (2.0x), thread 66.0 µs (1.5x; a tie with goroutine).",
-		"when given 10,000 sockets: reactor 44.0 µs, goroutine 88.0 µs (2.0x), thread 50.0 µs (a tie with reactor).",
-		"reactor 500 B, goroutine 20 kB (40.0x), thread 16 kB (32.0x; a tie with goroutine).",
+		"when given 5,000 sockets: reactor 44.0 µs (39.6-55.0); goroutine 88.0 µs (79.2-110), 2.00x; thread 66.0 µs (59.4-82.5), 1.50x, a tie with goroutine.",
+		"when given 10,000 sockets: reactor 44.0 µs (39.6-55.0); goroutine 88.0 µs (79.2-110), 2.00x; thread 50.0 µs, a tie with reactor.",
+		"reactor 0.50 kB (0.45-0.62); goroutine 20.0 kB (18.0-25.0), 40.00x; thread 16.0 kB (14.4-20.0), 32.00x, a tie with goroutine.",
+		"Context switches for a node when given 5,000 sockets: reactor 1.0 (0.90-1.2);", " 510 18% 1,200 18% ", "To keep up is to reach 75%",
 		"10,000 thread *4,000 ", "* never reached its socket count")
 }
 
 func TestDoubtfulFiguresSaySo(t *testing.T) {
 	r := madeUp(t, Options{Preset: sweep, Sockets: []int{100, 1000}})
 	r.Repeats = 1
-	for _, row := range r.Groups[0].Rows {
-		change(row, figures{foreignCPU: 0.5})
-	}
-	wantAll(t, brief(t, r), "memory of a socket is not known", "One run cannot tell", "other programs took 50% of the processor")
+	wantAll(t, brief(t, r), "process's memory for a socket is not known", "One run cannot tell")
 }
 
 func TestSweepThatWasStoppedAnywhereStillAnswers(t *testing.T) {

@@ -32,11 +32,14 @@ func (p *Plan) Run(ctx context.Context, program string, log zerolog.Logger) (*Re
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
+	record := newRecord(p, inspect(ctx, program, log), time.Now())
+	if record.against() != "" {
+		record.OtherVersion = versionOf(ctx, record.against())
+	}
 	for _, note := range p.notes {
 		log.Warn().Msg(note)
 	}
-	r := runner{program: program, log: log, total: p.runs()}
-	record := newRecord(p, inspectHardware(), time.Now())
+	r := runner{program: program, log: log, total: p.runs(), cores: record.Hardware.usableCores()}
 	err := r.runAll(ctx, record)
 	if ctx.Err() != nil {
 		err = nil
@@ -52,6 +55,7 @@ type runner struct {
 	program     string
 	log         zerolog.Logger
 	done, total int
+	cores       float64
 }
 
 // runAll finishes a repeat of everything before it begins the next, so that a
@@ -117,9 +121,9 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c 
 	if len(c.Workers) > 0 {
 		limits = nil
 	}
-	bootstrap := network.bootstrap
+	bootstrap := network.bootstrap.String()
 	if s.seeds > 0 {
-		bootstrap, err = network.listSeeds(dir, min(s.seeds, s.Nodes))
+		bootstrap, err = listSeeds(dir, network.bootstrap, min(s.seeds, s.Nodes))
 		if err != nil {
 			return run{}, err
 		}
@@ -130,9 +134,9 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c 
 	if s.churn > 0 {
 		kept = &report
 	}
-	before, launched := readLoad(network), time.Now()
+	before, launched := readLoad(network.cpuTime()), time.Now()
 	found, used, failure := measure(limited, cmp.Or(c.Program, r.program), dir, args, kept)
-	around := readLoad(network).since(before)
+	around := readLoad(network.cpuTime()).since(before)
 	if err := network.check(); err != nil {
 		return run{}, err
 	}
@@ -142,7 +146,12 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c 
 	if failure != nil {
 		return run{Crash: failure.Error()}, nil
 	}
-	result := newRun(found, used, around)
+	result := newRun(found, used, around, r.cores)
+	kernel, err := r.weighKernel(ctx, c, used.sockets)
+	if err != nil {
+		return run{}, fmt.Errorf("weighing the kernel's memory: %w", err)
+	}
+	maps.Copy(result.Figures, kernel)
 	switch {
 	case s.churn > 0: // no count is exact, so the differences are its figures
 		halfway := launched.Add(time.Duration(found.Seconds / 2 * float64(time.Second)))

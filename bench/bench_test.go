@@ -69,7 +69,7 @@ func TestOtherProgramRunsOnlyItsOwnRows(t *testing.T) {
 		t.Fatal(err, results.Err())
 	}
 	started, _ := os.ReadFile(ids)
-	if got := faults(results.record.Groups); len(got) != 1 || !strings.Contains(got[0], "other, 1 of 1 run: WRONG") || len(strings.Fields(string(started))) != 1 {
+	if got := faults(results.record.Groups); len(got) != 1 || !strings.Contains(got[0], "other, 1 of 1 run: WRONG") || len(strings.Fields(string(started))) != 2 { // one tells its version
 		t.Errorf("got %q from processes %q", got, started)
 	}
 }
@@ -85,7 +85,11 @@ func TestInterruptKeepsTheResultsAndLeavesNoChild(t *testing.T) {
 	program, ids := standIn(t, `*'engine goroutine'*) exec sleep 600;;`)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	afterFirstRun := zerolog.New(new(strings.Builder)).Hook(zerolog.HookFunc(func(*zerolog.Event, zerolog.Level, string) { go cancel() }))
+	afterFirstRun := zerolog.New(new(strings.Builder)).Hook(zerolog.HookFunc(func(_ *zerolog.Event, _ zerolog.Level, message string) {
+		if strings.HasPrefix(message, "1/") {
+			go cancel()
+		}
+	}))
 	results, err := tinyPlan(t).Run(ctx, program, afterFirstRun)
 	if r := results.record; err != nil || len(r.Groups[0].Rows) != 1 || !slices.Contains(r.Notes, "the benchmark stopped after 1 of 6 runs") {
 		t.Errorf("got %+v, %v", r, err)

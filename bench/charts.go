@@ -15,14 +15,18 @@ func (r *record) charts() (files []file) {
 		sheet := r.sheet([]*group{g}, "Crawling with "+text.Plural(g.Sockets, "socket")+" waiting", text.Plural(g.Nodes, "node")+"; lower is better")
 		sheet.Panels = []page.Panel{
 			{Title: "CPU per node", Bars: page.Bars{Rows: g.bars(CPUPerNode, " µs")}},
-			{Title: "Peak memory", Bars: page.Bars{Rows: g.bars(PeakMemory, " MB")}},
+			{Title: "Peak memory, without the kernel's", Bars: page.Bars{Rows: g.bars(PeakMemory, " MB")}},
+		}
+		if !slices.ContainsFunc(g.Rows, func(row *row) bool { return len(row.Figures) > 0 && !row.weighed() }) {
+			sheet.Panels[1] = page.Panel{Title: "Memory: the process's + the kernel's", Bars: page.Bars{Rows: g.memoryBars()}}
+			sheet.Footer[0] += " The kernel's memory: sockets, epoll, threads and their stacks, page tables."
 		}
 		files = append(files, file{headlineFile, sheet.Write})
 	}
 	if len(r.Groups) > 1 {
 		files = append(files,
 			file{cpuFile, r.sweepSheet(CPUPerNode, "CPU per node", "Microseconds, user and kernel; lower is better").Write},
-			file{memoryFile, r.sweepSheet(PeakMemory, "Peak memory", "Megabytes resident; lower is better").Write},
+			file{memoryFile, r.sweepSheet(PeakMemory, "Peak memory", "Megabytes resident, without the kernel's; lower is better").Write},
 			file{rateFile, r.sweepSheet(DiscoveredRate, "Nodes discovered a second", "Higher is better").Write})
 	}
 	return files
@@ -39,14 +43,12 @@ func (r *record) headline() *group {
 // sheet returns an empty sheet that says how the groups were measured.
 func (r *record) sheet(groups []*group, title, caption string) *page.Sheet {
 	sheet := &page.Sheet{
+		Warning:  r.Warning,
 		Title:    title,
 		Subtitle: fmt.Sprintf("%s. Simulated network on loopback, %s.", caption, r.method()),
-		Footer:   [2]string{1: r.Hardware.String()},
+		Footer:   [2]string{"netcrawl " + r.Version + ".", r.Hardware.String()},
 	}
-	var rows []*row
-	for _, g := range groups {
-		rows = append(rows, g.Rows...)
-	}
+	rows := rowsOf(groups)
 	var marks []string
 	if slices.ContainsFunc(rows, func(row *row) bool { return row.faults() > 0 }) {
 		marks = append(marks, "* a run crashed or was wrong")
@@ -82,20 +84,32 @@ func (s Scenario) network() string {
 // bars returns the median and range of each contender.
 func (g *group) bars(m Metric, unit string) (bars []page.Bar) {
 	for _, row := range g.Rows {
-		bar := page.Bar{Label: row.Name, Colour: colourOf(row.Name), Text: "no result"}
-		if figure, ok := row.Figures[m]; ok {
-			bar.Value, bar.Low, bar.High = figure.Median, figure.Min, figure.Max
-			bar.Text = text.Number(figure.Median) + unit
-		}
-		if row.faults() > 0 {
-			bar.Text += " *"
-		}
-		if row.fellShort() {
-			bar.Text += " †"
-		}
-		bars = append(bars, bar)
+		bars = append(bars, row.bar(row.series(m), text.Number(row.median(m))+unit))
 	}
 	return bars
+}
+
+// memoryBars are as long as the process's memory and the kernel's together.
+func (g *group) memoryBars() (bars []page.Bar) {
+	for _, row := range g.Rows {
+		both := row.series(PeakMemory).plus(row.series(kernelMemory))
+		bars = append(bars, row.bar(both, fmt.Sprintf("%s + %s MB", whole(row.median(PeakMemory)), whole(row.median(kernelMemory)))))
+	}
+	return bars
+}
+
+func (r *row) bar(values Series, label string) page.Bar {
+	bar := page.Bar{Label: r.Name, Colour: colourOf(r.Name), Text: "no result"}
+	if figure, ok := values.Spread(); ok {
+		bar.Value, bar.Low, bar.High, bar.Text = figure.Median, figure.Min, figure.Max, label
+	}
+	if r.faults() > 0 {
+		bar.Text += " *"
+	}
+	if r.fellShort() {
+		bar.Text += " †"
+	}
+	return bar
 }
 
 // fellShort reports whether a row that has figures never reached its socket count.

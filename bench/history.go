@@ -53,7 +53,7 @@ func measureHistory(ctx context.Context, program, dir string, addresses int) (*h
 	if err != nil {
 		return nil, err
 	}
-	m := oldMonitor{program: program, dir: dir, bootstrap: network.bootstrap, listen: free.Addr().String()}
+	m := oldMonitor{program: program, dir: dir, bootstrap: network.bootstrap.String(), listen: free.Addr().String()}
 	path := filepath.Join(dir, "old.db")
 	m.db, err = sql.Open("sqlite", path+"?_pragma=busy_timeout(5000)&_pragma=cache_size(-400000)")
 	if err := cmp.Or(err, free.Close()); err != nil {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
 // load counts what goes on around a contender.
@@ -17,15 +19,21 @@ type load struct {
 	overflows  int           // connects that found a listener's queue full
 }
 
-func readLoad(network *simulator) load {
+// readLoad takes the CPU time of the simulator so far.
+func readLoad(simulator time.Duration) load {
 	var allowed unix.CPUSet
 	_ = unix.SchedGetaffinity(0, &allowed) // or else no core is counted
 	busy, idle := coreTimes(readProc("/proc/stat"), &allowed)
-	return load{network.cpuTime(), busy, idle, listenOverflows(readProc("/proc/net/netstat"))}
+	return load{simulator, busy, idle, listenOverflows(readProc("/proc/net/netstat"))}
 }
 
 func (l load) since(earlier load) load {
 	return load{l.simulator - earlier.simulator, l.busy - earlier.busy, l.idle - earlier.idle, l.overflows - earlier.overflows}
+}
+
+// foreignShare is how much of the cores went to neither the simulator nor a contender that used cpu.
+func (l load) foreignShare(cpu time.Duration) float64 {
+	return text.Ratio(max(l.busy-l.simulator-cpu, 0), l.busy+l.idle)
 }
 
 // coreTimes sums the given cores' lines of /proc/stat. Time that a hypervisor took counts as busy.

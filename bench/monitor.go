@@ -32,9 +32,9 @@ const (
 // MonitorResults is what it costs to watch a network. Its checks ran at their
 // default interval, and its crawls more often, so that several fit in the time.
 type MonitorResults struct {
-	Hardware hardware        `json:"hardware"`
-	Every    float64         `json:"every_seconds"`
-	Periods  []monitorPeriod `json:"periods"`
+	conditions
+	Every   float64         `json:"every_seconds"`
+	Periods []monitorPeriod `json:"periods"`
 
 	Cores  float64 `json:"cores_at_default_intervals"` // worked out from the periods
 	PeakMB float64 `json:"peak_memory_mb"`
@@ -92,6 +92,7 @@ func MeasureMonitor(ctx context.Context, program string, options Options, log ze
 }
 
 func measureWatch(ctx context.Context, program, dir string, nodes, crawls int, log zerolog.Logger) (*MonitorResults, error) {
+	c := inspect(ctx, program, log)
 	every := max(monitorEvery/monitorNodes*time.Duration(nodes), 2*time.Second)
 	length := time.Duration(crawls) * every
 	log.Info().Msgf("watching %s for %v; keep the machine otherwise idle", text.Plural(nodes, "live node"), length)
@@ -102,18 +103,21 @@ func measureWatch(ctx context.Context, program, dir string, nodes, crawls int, l
 	defer network.stop()
 	db := filepath.Join(dir, "monitor.db")
 	p, err := start(ctx, program, dir, []string{
-		"monitor", "--db", db, "--format", "jsonl", "--every", every.String(), "--timeout", (every / 10).String(), "--time", length.String(), network.bootstrap,
+		"monitor", "--db", db, "--format", "jsonl", "--every", every.String(), "--timeout", (every / 10).String(), "--time", length.String(), network.bootstrap.String(),
 	})
 	if err != nil {
 		return nil, err
 	}
+	before := readLoad(network.cpuTime())
 	stop := sampleMonitor(p.Process.Pid, db)
 	events, unreadable := readMonitorEvents(p.stdout)
 	samples := stop()
 	if err := cmp.Or(p.wait(), unreadable, network.check()); err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("the monitor: %w", err))
 	}
-	return newMonitorResults(nodes, every, events, samples)
+	around := readLoad(network.cpuTime()).since(before)
+	c.warnIfBusy(around.foreignShare(p.ProcessState.UserTime()+p.ProcessState.SystemTime()), "during the run")
+	return newMonitorResults(c, nodes, every, events, samples)
 }
 
 // sampleMonitor samples a process until stop is called, or it has ended.
@@ -155,8 +159,8 @@ func readMonitorEvents(r io.Reader) (events []monitorEvent, err error) {
 	return events, cmp.Or(err, lines.Err())
 }
 
-func newMonitorResults(nodes int, every time.Duration, events []monitorEvent, samples []monitorSample) (*MonitorResults, error) {
-	r := &MonitorResults{Hardware: inspectHardware(), Every: every.Seconds(), nodes: nodes}
+func newMonitorResults(c conditions, nodes int, every time.Duration, events []monitorEvent, samples []monitorSample) (*MonitorResults, error) {
+	r := &MonitorResults{conditions: c, Every: every.Seconds(), nodes: nodes}
 	between := func(from, to time.Time) []monitorSample {
 		return slices.DeleteFunc(slices.Clone(samples), func(s monitorSample) bool { return s.at.Before(from) || s.at.After(to) })
 	}
@@ -206,9 +210,9 @@ func (r *MonitorResults) WriteText(w io.Writer) error {
 		})
 	}
 	report := page.Page{
-		Title: "The monitor, on loopback", TextWidth: lineWidth,
+		Warning: r.Warning, Title: "The monitor, on loopback", TextWidth: lineWidth,
 		Subtitle: fmt.Sprintf("About %s simulated nodes up, with a median session of an hour. "+
-			"Checks ran at the default interval, and crawls every %v s. %v.", text.Count(r.nodes), r.Every, r.Hardware),
+			"Checks ran at the default interval, and crawls every %v s. Measured with %s.", text.Count(r.nodes), r.Every, r.machine()),
 		Sections: []page.Section{{Content: table}},
 		Notes: []string{
 			fmt.Sprintf("With a crawl every %v: %s of a core", defaultEvery, text.Number(r.Cores)),

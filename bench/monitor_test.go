@@ -24,13 +24,13 @@ func TestAMonitorsTimeIsSplitBetweenCrawlsAndChecks(t *testing.T) {
 			events = append(events, monitorEvent{Event: "round", Started: now, Time: now.Add(10 * time.Second)})
 		}
 	}
-	r, err := newMonitorResults(monitorNodes, time.Minute, events, samples)
+	r, err := newMonitorResults(conditions{Warning: "Busy."}, monitorNodes, time.Minute, events, samples)
 	if err != nil || math.Abs(r.Cores-(0.02+6.0/600)) > 1e-6 {
 		t.Fatalf("%+v, %v", r, err)
 	}
 	var out strings.Builder
 	_ = r.WriteText(&out)
-	for _, want := range []string{"0.030 of a core", "399 MB", "1.81"} {
+	for _, want := range []string{"0.030 of a core", "399 MB", "1.81", "Busy.\n\nThe monitor"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in\n%s", want, &out)
 		}

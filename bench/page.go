@@ -18,8 +18,9 @@ func (r *Results) WriteHTML(w io.Writer) error { return r.record.page().Write(w)
 
 func (r *record) page() *page.Page {
 	p := &page.Page{
+		Warning:   r.Warning,
 		Title:     fmt.Sprintf("The %s benchmark", r.Preset),
-		Subtitle:  fmt.Sprintf("A simulated network on loopback: %s. %v.", r.method(), r.Hardware),
+		Subtitle:  fmt.Sprintf("A simulated network on loopback: %s. Measured with %s.", r.method(), r.machine()),
 		Notes:     faults(r.Groups),
 		TextWidth: lineWidth,
 	}
@@ -33,16 +34,17 @@ func (r *record) page() *page.Page {
 	p.Sections = []page.Section{{Title: "Findings", Wide: true, Content: page.Sentences(r.Findings)}}
 	if steps := r.named(sweep); len(steps) > 0 {
 		p.Title = "How this machine scales with sockets"
-		p.Subtitle = fmt.Sprintf("Simulated loopback %s: %s. %v.", steps[0].network(), r.method(), r.Hardware)
+		p.Subtitle = fmt.Sprintf("Simulated loopback %s: %s. Measured with %s.", steps[0].network(), r.method(), r.machine())
 		p.Sections = append(p.Sections,
 			r.chart("Speed", steps, DiscoveredRate, "nodes a second"),
+			r.chart("The slowest visits", steps, latencyP99, "p99 ms"),
 			r.chart("The cost of a node", steps, CPUPerNode, "CPU µs a node"),
-			r.chart("The cost of a socket", steps, PeakMemory, "peak resident MB"),
+			r.chart("Context switches", steps, switchesPerNode, "switches a node"),
+			r.chart("The process's memory", steps, PeakMemory, "peak resident MB"),
+			r.chart("The kernel's memory", steps, kernelMemory, "MB while every socket waits"),
 			r.chart("Sockets held", steps, peakSockets, "most open at once, by the kernel's count"))
 	}
-	p.Sections = append(p.Sections, page.Section{
-		Title: "Every row", Caption: r.sweepLegend(), Wide: true, Content: tabulate(sweepColumns(), r.Groups), PageOnly: r.Preset == snapshot,
-	})
+	p.Sections = append(p.Sections, r.speedTable(), r.costTable())
 	return p
 }
 
@@ -53,7 +55,7 @@ func (r *record) chart(title string, steps []*group, m Metric, label string) pag
 		fewest, most = min(fewest, g.Nodes), max(most, g.Nodes)
 	}
 	section := page.Section{
-		Title: title, Content: curves(steps, m, label),
+		Title: title, Caption: r.Warning, Content: curves(steps, m, label),
 		Base:        "crawls of " + text.Plural(most, "simulated node"),
 		Approximate: "runs vary, and each mark is the median of " + text.Count(r.Repeats),
 	}

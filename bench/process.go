@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxStderr is how much of a child's standard error is kept. A crash with
@@ -46,6 +48,13 @@ func (p *process) wait() error {
 		return fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(string(p.stderr)), " "))
 	}
 	return err
+}
+
+// ended does not reap the child, so its ID stays its own.
+func (p *process) ended() bool {
+	var info unix.Siginfo
+	err := unix.Waitid(unix.P_PID, p.Process.Pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
+	return err != nil || info.Signo != 0
 }
 
 func (p *process) kill() {

@@ -8,25 +8,22 @@ import (
 	"time"
 )
 
-const (
-	// Some sockets are always between two nodes when they are counted.
-	reachedShare = 0.95
-
-	// The kernel's own threads and the sampler take less of the processor than this.
-	notableForeignShare = 0.2
-)
+// Some sockets are always between two nodes when they are counted.
+const reachedShare = 0.95
 
 // Results is what a [Plan] measured.
 type Results struct{ record *record }
 
 // record has the shape of the JSON.
 type record struct {
+	conditions
+	OtherVersion string `json:"other_version,omitempty"`
+
 	Network  string    `json:"network"`
 	Preset   string    `json:"preset"`
 	Repeats  int       `json:"repeats"`
 	Started  time.Time `json:"started"`
 	Seconds  float64   `json:"seconds"`
-	Hardware hardware  `json:"hardware"`
 	Notes    []string  `json:"notes"`
 	Findings []string  `json:"findings"` // the answer of the sweep or the snapshot, in sentences
 	Groups   []*group  `json:"scenarios"`
@@ -49,9 +46,9 @@ type row struct {
 	evidence string // for Limit, in a sentence
 }
 
-func newRecord(p *Plan, h hardware, now time.Time) *record {
+func newRecord(p *Plan, c conditions, now time.Time) *record {
 	r := &record{
-		Network: "loopback", Preset: p.Name, Repeats: p.Repeats, Started: now, Hardware: h,
+		conditions: c, Network: "loopback", Preset: p.Name, Repeats: p.Repeats, Started: now,
 		Notes: append([]string{}, p.notes...),
 	}
 	for _, s := range p.Scenarios {
@@ -78,36 +75,46 @@ func (r *record) conclude() *Results {
 	}
 	r.Groups = slices.DeleteFunc(r.Groups, func(g *group) bool { return len(g.Rows) == 0 })
 	r.Findings = append(r.sweepFindings(), r.snapshotFindings()...)
-	r.noteForeignLoad()
+	r.warnIfBusy(r.foreignShare(), "during the runs")
 	return &Results{r}
 }
 
-// noteForeignLoad warns of a machine that was busy with other work.
-func (r *record) noteForeignLoad() {
+// foreignShare is how much of the processor other programs took in the median run.
+func (r *record) foreignShare() float64 {
 	var shares Series
-	for _, g := range r.Groups {
-		for _, row := range g.Rows {
-			if len(row.Workers) == 0 { // or else they and their server are the other work
-				shares = append(shares, row.series(foreignCPU)...)
-			}
+	for _, row := range rowsOf(r.Groups) {
+		if len(row.Workers) == 0 { // or else they and their server are the other work
+			shares = append(shares, row.series(foreignCPU)...)
 		}
 	}
-	if share, ok := shares.Spread(); ok && share.Median >= notableForeignShare {
-		r.Notes = append(r.Notes, fmt.Sprintf("other programs took %s of the processor, so these figures understate this machine", percentage(share.Median)))
+	share, _ := shares.Spread()
+	return share.Median
+}
+
+// against returns the path of the other netcrawl program, if one is a contender.
+func (r *record) against() string {
+	if len(r.Groups) == 0 {
+		return ""
 	}
+	return r.Groups[0].row(other).Program
 }
 
 // contenders returns the name of each contender in the groups, once.
 func contenders(groups []*group) []string {
 	var names []string
-	for _, g := range groups {
-		for _, row := range g.Rows {
-			if !slices.Contains(names, row.Name) {
-				names = append(names, row.Name)
-			}
+	for _, row := range rowsOf(groups) {
+		if !slices.Contains(names, row.Name) {
+			names = append(names, row.Name)
 		}
 	}
 	return names
+}
+
+func rowsOf(groups []*group) (rows []*row) {
+	for _, g := range groups {
+		rows = append(rows, g.Rows...)
+	}
+	return rows
 }
 
 // named returns the groups of a scenario, in order of sockets.
@@ -127,6 +134,9 @@ func (g *group) row(name string) *row {
 
 // median is 0 for what was not measured.
 func (r *row) median(m Metric) float64 { return r.Figures[m].Median }
+
+// weighed reports whether the kernel's memory is known.
+func (r *row) weighed() bool { return r.median(kernelMemory) > 0 }
 
 func (r *row) count(is func(run) bool) (n int) {
 	for _, run := range r.Runs {

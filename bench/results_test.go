@@ -20,7 +20,7 @@ import (
 func madeUp(t *testing.T, options Options) *record {
 	t.Helper()
 	options.Repeats = 3
-	r := newRecord(mustPlan(t, options, 20_000), hardware{CPU: "A <made-up> & slow CPU", Cores: 2}, time.Time{})
+	r := newRecord(mustPlan(t, options, 20_000), conditions{Version: "1.2.3", Hardware: hardware{CPU: "A <made-up> & slow CPU", Cores: 2}}, time.Time{})
 	cpu := map[string]float64{reactor: 44, goroutine: 88, thread: 66, other: 55}
 	perSocket := map[string]float64{reactor: 500, goroutine: 20_000, thread: 16_000}
 	for _, g := range r.Groups {
@@ -30,12 +30,31 @@ func madeUp(t *testing.T, options Options) *record {
 				row.Runs = append(row.Runs, run{Figures: map[Metric]float64{
 					CPUPerNode: cpu[row.Name] * noise, DiscoveredRate: 1e6 / cpu[row.Name] / noise, socketUse: 0.99,
 					peakSockets: float64(g.Sockets), PeakMemory: (20 + sockets) * noise, PeakAnonymous: (5 + sockets) * noise,
-					crawlSeconds: g.idealSeconds(),
+					crawlSeconds: g.idealSeconds(), latencyP50: 510 * noise, latencyP99: 1200 * noise, switchesPerNode: noise,
 				}})
 			}
 		}
 	}
 	return r
+}
+
+// saved returns the content of each file that the results are saved in.
+func saved(t *testing.T, r *record) map[string]string {
+	t.Helper()
+	dir := t.TempDir()
+	names, err := r.conclude().Save(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string]string{}
+	for _, name := range names {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		files[name] = string(content)
+	}
+	return files
 }
 
 func TestSpreadIsTheMedianAndRangeOfRunsThatEnded(t *testing.T) {
@@ -52,18 +71,21 @@ func TestSpreadIsTheMedianAndRangeOfRunsThatEnded(t *testing.T) {
 
 func TestFiguresArePerNodeAndPerSecond(t *testing.T) {
 	found := summary{Discovered: 1000, Answered: 400, Seconds: 2, Files: &count{50}}
-	used := usage{cpu: 50 * time.Millisecond, memory: 12e6, anonymous: 3e6, threads: 5, sockets: 100}
+	used := usage{cpu: 50 * time.Millisecond, memory: 12e6, anonymous: 3e6, threads: 5, sockets: 100, switches: 250}
 	want := map[Metric]float64{
 		contactedRate: 200, DiscoveredRate: 500, CPUPerNode: 50, PeakMemory: 12,
-		peakThreads: 5, peakSockets: 100, simulatorCPU: 0.5, crawlSeconds: 2,
+		peakThreads: 5, peakSockets: 100, simulatorCPU: 0.5, crawlSeconds: 2, switchesPerNode: 0.25,
 		PeakAnonymous: 3, contenderCPU: 0.025, machineCPU: 0.75, foreignCPU: 0.4875, overflows: 7,
 	}
 	around := load{simulator: time.Second, busy: 3 * time.Second, idle: time.Second, overflows: 7}
-	if got := newRun(found, used, around); !maps.Equal(got.Figures, want) || got.SimulatorBound {
+	if got := newRun(found, used, around, 2); !maps.Equal(got.Figures, want) || got.SimulatorBound {
 		t.Errorf("got %+v", got)
 	}
-	if !newRun(found, used, load{simulator: 1900 * time.Millisecond}).SimulatorBound {
+	if !newRun(found, used, load{simulator: 1900 * time.Millisecond}, 2).SimulatorBound {
 		t.Error("a simulator that used 95% of a core was not the limit")
+	}
+	if got := newRun(found, used, around, 0.5).Figures[machineCPU]; got != 1 {
+		t.Errorf("a container's half core was %v busy", got)
 	}
 }
 
@@ -78,13 +100,13 @@ func TestRatioPairsTheRunsOfEachRepeat(t *testing.T) {
 	}
 }
 
-func TestCSVHasEveryFigureOfTheJSON(t *testing.T) {
+func TestCSVHasEveryFigureOfTheJSONAndNoEmptyColumn(t *testing.T) {
 	r := madeUp(t, Options{Preset: sweep, Sockets: []int{100}})
 	found := summary{Discovered: 10, Seconds: 1, SocketUse: 1, Files: &count{}}
 	if err := json.Unmarshal([]byte(`{"latency_ms": {}}`), &found); err != nil {
 		t.Fatal(err)
 	}
-	full := newRun(found, usage{cpu: time.Millisecond}, load{})
+	full := newRun(found, usage{cpu: time.Millisecond}, load{}, 2)
 	r.Groups[0].row(reactor).Runs = []run{full}
 	r.Groups[0].row(thread).Runs = []run{{Crash: "killed"}}
 	var out bytes.Buffer
@@ -94,6 +116,11 @@ func TestCSVHasEveryFigureOfTheJSON(t *testing.T) {
 	lines, err := csv.NewReader(&out).ReadAll()
 	if err != nil || len(lines) != 4 {
 		t.Fatal(lines, err)
+	}
+	for i, heading := range lines[0] {
+		if lines[1][i]+lines[2][i]+lines[3][i] == "" {
+			t.Errorf("%s is always empty", heading)
+		}
 	}
 	for m, value := range full.Figures {
 		i := slices.Index(lines[0], string(m))
@@ -142,7 +169,7 @@ func TestTableShowsSpreadAndMarksFaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		`median and range of 3 runs`, `15,000 +reactor .* 44\.0 `, `goroutine! `, `thread! `,
+		`median and range of 3 runs`, `15,000 +reactor +44\.0 +18% `, `goroutine! `, `thread! `,
 		`goroutine, 1 of 3 runs: WRONG: a; b; c; d; and 2\smore\n`, `1 of 1 run: CRASHED: no more\s\\x1b\[2Jthreads\n`,
 	} {
 		if !regexp.MustCompile(want).Match(out.Bytes()) {
@@ -155,7 +182,7 @@ func TestChartsAreWellFormedWhateverIsMissing(t *testing.T) {
 	for name, spoil := range map[string]func(*row){
 		"whole":       func(*row) {},
 		"all crashed": func(r *row) { r.Runs = []run{{Crash: "killed"}} },
-		"all zero":    func(r *row) { r.Runs = []run{newRun(summary{}, usage{}, load{})} },
+		"all zero":    func(r *row) { r.Runs = []run{newRun(summary{}, usage{}, load{}, 2)} },
 		"one engine": func(r *row) {
 			if r.Name != thread {
 				r.Runs = nil

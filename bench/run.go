@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -14,22 +13,23 @@ type Metric string
 
 // The metrics of every run.
 const (
-	contactedRate  Metric = "contacted_per_second" // nodes that answered
-	DiscoveredRate Metric = "discovered_per_second"
-	CPUPerNode     Metric = "cpu_us_per_node" // the whole process, over the nodes discovered
-	PeakMemory     Metric = "peak_memory_mb"
-	PeakAnonymous  Metric = "peak_anonymous_mb" // without the pages of the program itself
-	peakThreads    Metric = "peak_threads"
-	peakSockets    Metric = "peak_sockets" // as the kernel counts them
-	latencyP50     Metric = "latency_p50_ms"
-	latencyP99     Metric = "latency_p99_ms"
-	socketUse      Metric = "socket_use"
-	simulatorCPU   Metric = "simulator_cpu"    // the share of one core, which is all that it can use
-	contenderCPU   Metric = "contender_cpu"    // in cores
-	machineCPU     Metric = "machine_cpu"      // the share of all cores, by any process
-	foreignCPU     Metric = "foreign_cpu"      // the part of that which was neither the contender nor the simulator
-	overflows      Metric = "listen_overflows" // connects that found a listener's queue full
-	crawlSeconds   Metric = "seconds"
+	contactedRate   Metric = "contacted_per_second" // nodes that answered
+	DiscoveredRate  Metric = "discovered_per_second"
+	CPUPerNode      Metric = "cpu_us_per_node" // the whole process, over the nodes discovered
+	switchesPerNode Metric = "context_switches_per_node"
+	PeakMemory      Metric = "peak_memory_mb"
+	PeakAnonymous   Metric = "peak_anonymous_mb" // without the pages of the program itself
+	peakThreads     Metric = "peak_threads"
+	peakSockets     Metric = "peak_sockets" // as the kernel counts them
+	latencyP50      Metric = "latency_p50_ms"
+	latencyP99      Metric = "latency_p99_ms"
+	socketUse       Metric = "socket_use"
+	simulatorCPU    Metric = "simulator_cpu"    // the share of one core, which is all that it can use
+	contenderCPU    Metric = "contender_cpu"    // in cores
+	machineCPU      Metric = "machine_cpu"      // the share of all cores, by any process
+	foreignCPU      Metric = "foreign_cpu"      // the part of that which was neither the contender nor the simulator
+	overflows       Metric = "listen_overflows" // connects that found a listener's queue full
+	crawlSeconds    Metric = "seconds"
 )
 
 // simulatorLimit is the share of a core from which the simulator sets the pace.
@@ -44,24 +44,24 @@ type run struct {
 	Crash          string             `json:"crash,omitempty"`
 }
 
-func newRun(found summary, used usage, around load) run {
-	ours := used.cpu + around.simulator
+func newRun(found summary, used usage, around load, cores float64) run {
 	// Under a container's quota, the cores that it may not use look idle.
-	ofQuota := text.Ratio(ours.Seconds(), found.Seconds*float64(runtime.GOMAXPROCS(0)))
+	ofQuota := text.Ratio((used.cpu + around.simulator).Seconds(), found.Seconds*cores)
 	figures := map[Metric]float64{
-		contactedRate:  text.Ratio(found.Answered, found.Seconds),
-		DiscoveredRate: text.Ratio(found.Discovered, found.Seconds),
-		CPUPerNode:     text.Ratio(used.cpu.Microseconds(), found.Discovered),
-		PeakMemory:     float64(used.memory) / 1e6,
-		PeakAnonymous:  float64(used.anonymous) / 1e6,
-		peakThreads:    float64(used.threads),
-		peakSockets:    float64(used.sockets),
-		simulatorCPU:   text.Ratio(around.simulator.Seconds(), found.Seconds),
-		contenderCPU:   text.Ratio(used.cpu.Seconds(), found.Seconds),
-		machineCPU:     min(max(text.Ratio(around.busy, around.busy+around.idle), ofQuota), 1),
-		foreignCPU:     text.Ratio(max(around.busy-ours, 0), around.busy+around.idle),
-		overflows:      float64(around.overflows),
-		crawlSeconds:   found.Seconds,
+		contactedRate:   text.Ratio(found.Answered, found.Seconds),
+		DiscoveredRate:  text.Ratio(found.Discovered, found.Seconds),
+		CPUPerNode:      text.Ratio(used.cpu.Microseconds(), found.Discovered),
+		switchesPerNode: text.Ratio(used.switches, found.Discovered),
+		PeakMemory:      float64(used.memory) / 1e6,
+		PeakAnonymous:   float64(used.anonymous) / 1e6,
+		peakThreads:     float64(used.threads),
+		peakSockets:     float64(used.sockets),
+		simulatorCPU:    text.Ratio(around.simulator.Seconds(), found.Seconds),
+		contenderCPU:    text.Ratio(used.cpu.Seconds(), found.Seconds),
+		machineCPU:      min(max(text.Ratio(around.busy, around.busy+around.idle), ofQuota), 1),
+		foreignCPU:      around.foreignShare(used.cpu),
+		overflows:       float64(around.overflows),
+		crawlSeconds:    found.Seconds,
 	}
 	if found.Latency != nil {
 		figures[latencyP50], figures[latencyP99] = found.Latency.P50, found.Latency.P99

@@ -18,7 +18,7 @@ import (
 // simulator is a running netcrawl simulate.
 type simulator struct {
 	process   *process
-	bootstrap string
+	bootstrap netip.AddrPort
 	truth     summary
 }
 
@@ -38,10 +38,11 @@ func startSimulator(ctx context.Context, program string, s Scenario) (*simulator
 	if err != nil {
 		return nil, fmt.Errorf("the simulator did not start: %w", cmp.Or(p.wait(), err))
 	}
-	network := &simulator{process: p, bootstrap: strings.TrimSpace(line)}
-	if err := network.readTruth(truth); err != nil {
+	network := &simulator{process: p}
+	network.bootstrap, err = netip.ParseAddrPort(strings.TrimSpace(line))
+	if err := cmp.Or(err, network.readTruth(truth)); err != nil {
 		network.stop()
-		return nil, fmt.Errorf("reading the simulator's truth: %w", err)
+		return nil, fmt.Errorf("reading the simulator's address and truth: %w", err)
 	}
 	return network, nil
 }
@@ -56,14 +57,10 @@ func (s *simulator) readTruth(path string) error {
 	return err
 }
 
-// listSeeds writes the addresses of an instant network's first n nodes into
-// dir. It returns the argument that starts a crawl there from them.
-func (s *simulator) listSeeds(dir string, n int) (string, error) {
+// listSeeds writes n addresses in a row into dir, as an instant network's nodes
+// have them. It returns the argument that starts a crawl there from them.
+func listSeeds(dir string, addr netip.AddrPort, n int) (string, error) {
 	const name = "seeds.txt"
-	addr, err := netip.ParseAddrPort(s.bootstrap)
-	if err != nil {
-		return "", fmt.Errorf("the simulator's bootstrap: %w", err)
-	}
 	var list []byte
 	for range n {
 		list = append(addr.AppendTo(list), '\n')
@@ -85,12 +82,10 @@ func cpuTimeOf(pid int) time.Duration {
 
 // check keeps the simulator's death from being blamed on a contender.
 func (s *simulator) check() error {
-	var info unix.Siginfo
-	err := unix.Waitid(unix.P_PID, s.process.Process.Pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
-	if err == nil && info.Signo != 0 {
+	if s.process.ended() {
 		return fmt.Errorf("the simulator ended early: %w", cmp.Or(s.process.wait(), os.ErrProcessDone))
 	}
-	return err
+	return nil
 }
 
 func (s *simulator) stop() { s.process.kill() }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
+	"github.com/netcrawl/netcrawl/crawl"
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -42,7 +43,7 @@ func (p *Plan) addSnapshot(o Options, host capacity) error {
 	p.Repeats = cmp.Or(p.Repeats, 1)
 	p.Scenarios = []Scenario{{
 		Name: snapshot, Profile: realistic, Simulator: []string{"--churn", churn.String(), "--seed", fmt.Sprint(snapshotSeed)},
-		Nodes: 2_000_000, Sockets: p.lower([]int{sockets}, host.sockets)[0], Timeout: "5s",
+		Nodes: 2_000_000, Sockets: p.lower([]int{sockets}, host.sockets)[0], Timeout: crawl.DefaultTimeout.String(),
 		Contenders: []Contender{Crawler(reactor, "--skip-leaves")}, churn: churn,
 	}}
 	return nil
@@ -187,7 +188,7 @@ func (r *record) snapshotFindings() []string {
 		fmt.Sprintf("The network is simulated: %s realistic nodes were up, of %s that come and go with a median session of %.0f minutes. "+
 			"Halfway through the crawl, it had %s ultrapeers with %s links between them.",
 			whole(row.median(nodesUp)), text.Count(g.Nodes), g.churn.Minutes(), whole(row.median(trueUltrapeers)), whole(row.median(trueLinks))),
-		fmt.Sprintf("The crawl took %s, with --skip-leaves, %s and --timeout %s.",
+		fmt.Sprintf("The crawl took %s, with --skip-leaves, %s and the default timeout of %s.",
 			row.Figures[crawlSeconds].format(text.Number, " s"), text.Plural(g.Sockets, "socket"), g.Timeout),
 		fmt.Sprintf("Missing or extra, against that instant: %s of the ultrapeers, and %s of the links that a crawler can see.",
 			share(ultrapeersDiffer), share(visibleLinksDiffer)),

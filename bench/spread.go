@@ -25,6 +25,8 @@ func (r *row) series(m Metric) Series {
 // Over divides s by t.
 func (s Series) Over(t Series) Series { return s.pair(t, func(a, b float64) float64 { return a / b }) }
 
+func (s Series) plus(t Series) Series { return s.pair(t, func(a, b float64) float64 { return a + b }) }
+
 func (s Series) minus(t Series) Series { return s.pair(t, func(a, b float64) float64 { return a - b }) }
 
 func (s Series) pair(t Series, combine func(a, b float64) float64) Series {

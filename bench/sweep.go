@@ -26,7 +26,7 @@ const (
 // and what on this host allows no more, if anything does.
 func ladder(delay time.Duration, host capacity) (counts []int, ceiling limit) {
 	top := max(int(topRate*delay.Seconds()), 1000)
-	if room := host.memory / socketAllowance; room > 0 && room < int64(top) {
+	if room := max(host.memory/socketAllowance, 1); host.memory > 0 && room < int64(top) {
 		top, ceiling = int(room), byMemory
 	}
 	if host.sockets <= top {

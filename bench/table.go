@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/netcrawl/netcrawl/internal/render/page"
 	"github.com/netcrawl/netcrawl/internal/render/text"
@@ -17,45 +18,60 @@ func (r *record) method() string {
 	return fmt.Sprintf("median and range of %d runs", r.Repeats)
 }
 
-func (r *record) sweepLegend() string {
-	legend := "CPU is for one node, and includes the start of the process, which weighs on small rows. " +
-		"MB is peak resident size, without the kernel's memory. A row limited by sockets would go faster with more."
-	if program := r.Groups[0].row(other).Program; program != "" {
-		legend += fmt.Sprintf(" The engine called %s is the reactor of %s.", other, text.Terminal(filepath.Base(program)))
+// speedTable says how fast each row went, and why no faster.
+func (r *record) speedTable() page.Section {
+	legend := []string{"p50 and p99 are the time of a visit that was answered. A row limited by sockets would go faster with more."}
+	if slices.ContainsFunc(rowsOf(r.Groups), (*row).fellShort) {
+		legend = slices.Insert(legend, 0, "* never reached its socket count.")
+	}
+	if r.against() != "" {
+		legend = append(legend, fmt.Sprintf("The engine called %s is the reactor of %s, version %s.", other, filepath.Base(r.against()), r.OtherVersion))
 	}
 	if r.Repeats == 1 {
-		legend += " One run cannot tell a difference from a tie."
+		legend = append(legend, "One run cannot tell a difference from a tie.")
 	} else {
-		legend += " ± is half the range of CPU. Figures whose ranges overlap are a tie."
+		legend = append(legend, "± is half the range. Figures whose ranges overlap are a tie.")
 	}
-	if slices.ContainsFunc(r.Groups, func(g *group) bool { return slices.ContainsFunc(g.Rows, (*row).fellShort) }) {
-		legend = "* never reached its socket count. " + legend
-	}
-	return legend
+	return r.table("The speed of each row", legend,
+		[]column{{">open", openCell}},
+		withSpread(">nodes/s", DiscoveredRate, text.Number),
+		withSpread(">p50 ms", latencyP50, text.Number),
+		withSpread(">p99 ms", latencyP99, text.Number),
+		[]column{{"limit", limitCell}})
 }
 
-func sweepColumns() []column {
-	return []column{
-		{">sockets", socketsCell},
-		{"engine", func(_ *group, r *row) string {
-			if r.faults() > 0 {
-				return r.Name + "!"
-			}
-			return r.Name
-		}},
-		{">open", openCell},
-		{">nodes/s", medianCell(DiscoveredRate, text.Number)},
-		{">CPU µs", medianCell(CPUPerNode, text.Number)},
-		{">±", func(_ *group, r *row) string {
-			if cpu := r.Figures[CPUPerNode]; cpu.Min < cpu.Max {
-				return percentage((cpu.Max - cpu.Min) / 2 / cpu.Median)
-			}
-			return ""
-		}},
-		{">MB", medianCell(PeakMemory, whole)},
-		{">threads", medianCell(peakThreads, whole)},
-		{"limit", func(_ *group, r *row) string { return string(r.Limit) }},
+// costTable says what each row took of the processor and of memory.
+func (r *record) costTable() page.Section {
+	legend := []string{"CPU and context switches are for one node, and include the start of the process, which weighs on small rows."}
+	if slices.ContainsFunc(rowsOf(r.Groups), (*row).weighed) {
+		legend = append(legend, "MB is the process's peak resident size, and kernel is the MB that the kernel holds besides.", kernelMethod)
+	} else {
+		legend = append(legend, "MB is the process's peak resident size, without the kernel's memory.")
 	}
+	return r.table("The cost of each row", legend,
+		withSpread(">CPU µs", CPUPerNode, text.Number),
+		withSpread(">switches", switchesPerNode, text.Number),
+		withSpread(">MB", PeakMemory, whole),
+		withSpread(">kernel", kernelMemory, whole),
+		[]column{{">threads", medianCell(peakThreads, whole)}})
+}
+
+func (r *record) table(title string, legend []string, figures ...[]column) page.Section {
+	columns := append([]column{{">sockets", socketsCell}, {"engine", engineCell}}, slices.Concat(figures...)...)
+	return page.Section{
+		Title: title, Caption: strings.Join(legend, " "), Wide: true,
+		Content: tabulate(columns, r.Groups, "-"), PageOnly: r.Preset == snapshot,
+	}
+}
+
+// withSpread returns the columns of a figure's median, and of half its range.
+func withSpread(heading string, m Metric, format func(float64) string) []column {
+	return []column{{heading, medianCell(m, format)}, {">±", func(_ *group, r *row) string {
+		if figure := r.Figures[m]; figure.Min < figure.Max && figure.Median > 0 {
+			return percentage((figure.Max - figure.Min) / 2 / figure.Median)
+		}
+		return ""
+	}}}
 }
 
 type column struct {
@@ -69,13 +85,26 @@ func percentage(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) 
 
 func socketsCell(g *group, _ *row) string { return text.Count(g.Sockets) }
 
-func medianCell(m Metric, format func(float64) string) func(*group, *row) string {
+func engineCell(_ *group, r *row) string {
+	if r.faults() > 0 {
+		return r.Name + "!"
+	}
+	return r.Name
+}
+
+func limitCell(_ *group, r *row) string { return string(r.Limit) }
+
+func figureCell(m Metric, format func(Spread) string) func(*group, *row) string {
 	return func(_ *group, r *row) string {
 		if figure, ok := r.Figures[m]; ok {
-			return format(figure.Median)
+			return format(figure)
 		}
 		return ""
 	}
+}
+
+func medianCell(m Metric, format func(float64) string) func(*group, *row) string {
+	return figureCell(m, func(s Spread) string { return format(s.Median) })
 }
 
 func openCell(g *group, r *row) string {
@@ -87,7 +116,7 @@ func openCell(g *group, r *row) string {
 }
 
 // tabulate lays out the groups' rows, without the columns that none fills.
-func tabulate(columns []column, groups []*group) page.Table {
+func tabulate(columns []column, groups []*group, blank string) page.Table {
 	shown := slices.DeleteFunc(columns, func(c column) bool {
 		return !slices.ContainsFunc(groups, func(g *group) bool {
 			return slices.ContainsFunc(g.Rows, func(r *row) bool { return c.cell(g, r) != "" })
@@ -101,7 +130,7 @@ func tabulate(columns []column, groups []*group) page.Table {
 		for _, r := range g.Rows {
 			var cells []string
 			for _, c := range shown {
-				cells = append(cells, cmp.Or(c.cell(g, r), "-"))
+				cells = append(cells, cmp.Or(c.cell(g, r), blank))
 			}
 			table.Rows = append(table.Rows, cells)
 		}

@@ -25,6 +25,7 @@ type usage struct {
 	cpu               time.Duration
 	memory, anonymous int64 // resident bytes, and those of them that no file backs
 	threads, sockets  int
+	switches          int64 // of context, whether it chose to wait or was made to
 }
 
 // watch samples a process until stop is called.
@@ -114,10 +115,12 @@ func (s *sampler) countOthers() (n int) {
 // finish adds the kernel's account of a process that has ended.
 func (u *usage) finish(state *os.ProcessState) {
 	u.cpu = state.UserTime() + state.SystemTime()
+	account := state.SysUsage().(*syscall.Rusage)
+	u.switches = widen(account.Nvcsw) + widen(account.Nivcsw)
 	// A child's ru_maxrss starts from its parent's peak, so it is the child's
 	// own only above that. Below it the samples stand.
 	inherited := procBytes(readProc("/proc/self/status"), "VmHWM")
-	if peak := 1024 * widen(state.SysUsage().(*syscall.Rusage).Maxrss); peak > inherited {
+	if peak := 1024 * widen(account.Maxrss); peak > inherited {
 		u.memory = max(u.memory, peak)
 	}
 }

@@ -129,6 +129,11 @@ func Start(cfg Config) (*Network, error) {
 // neighbours.
 func (n *Network) Bootstrap() netip.AddrPort { return n.world.addr(bootstrap) }
 
+// Silent returns an address that drops every connect, as does its port throughout 127.0.0.0/8.
+func (n *Network) Silent() netip.AddrPort {
+	return netip.AddrPortFrom(n.Bootstrap().Addr(), n.world.ports.stalling)
+}
+
 // Close drops every connection and frees the ports. Truth and Stats still work
 // afterwards, and a second Close does nothing.
 func (n *Network) Close() error { return n.close() }
