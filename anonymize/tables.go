@@ -5,6 +5,7 @@ package anonymize
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/netcrawl/netcrawl/frontier"
 	"github.com/netcrawl/netcrawl/monitor/overlay"
@@ -19,7 +20,7 @@ func (c *crawlCopier) tables() []table {
 			"id": kept, "started": kept, "seconds": kept, "ended": kept, "held_by": kept, "peak_sockets": kept, "socket_use": kept,
 			"settings": recoded(c.settings),
 			"audit":    recoded(unchanged[node.Audit]),
-			"notes":    replaced("[]"),
+			"notes":    recoded(notes),
 			"failure":  replaced(""),
 		}},
 		{name: "outages", columns: columns{
@@ -88,6 +89,11 @@ func withheld(text string) string {
 		return ""
 	}
 	return "withheld"
+}
+
+// notes keeps the one that a migration wrote. The others may quote addresses.
+func notes(all []string) ([]string, error) {
+	return slices.DeleteFunc(all, func(note string) bool { return !strings.HasPrefix(note, "This crawl was kept in format 1,") }), nil
 }
 
 // keptSettings are the keys of a run's settings that say how it crawled, and nothing of who or whom.

@@ -35,7 +35,7 @@ func upward(nodes int, edges iter.Seq2[uint32, uint32]) *Graph {
 		}
 	}
 	lists.flush()
-	return &Graph{start, adjacent}
+	return &Graph{start: start, adjacent: adjacent}
 }
 
 // dropRepeats sorts each list and closes the gaps that repeats leave.

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Graph is an undirected graph of the nodes 0 to Len()-1, in 8 bytes a node
@@ -15,6 +16,9 @@ import (
 type Graph struct {
 	start    []int // v's neighbours are adjacent[start[v]:start[v+1]]
 	adjacent []uint32
+
+	ordering sync.Once
+	ordered  order
 }
 
 // Len returns the number of nodes.
@@ -103,7 +107,7 @@ func (g *Graph) components() []component {
 	var all []component
 	seen := make([]bool, g.Len())
 	queue := make([]uint32, 0, g.Len())
-	for first := range uint32(g.Len()) {
+	for _, first := range g.order().nodes {
 		if seen[first] {
 			continue
 		}

@@ -84,7 +84,7 @@ func (g *Graph) paths(limit int, pairs int64) Paths {
 func (g *Graph) sources(limit int) (nodes []uint32, sampled bool) {
 	random := rand.New(rand.NewPCG(1, 1))
 	linked := 0
-	for v := range uint32(g.Len()) {
+	for _, v := range g.order().nodes {
 		if g.degree(v) == 0 {
 			continue
 		}
@@ -95,13 +95,14 @@ func (g *Graph) sources(limit int) (nodes []uint32, sampled bool) {
 			nodes[i] = v
 		}
 	}
+	slices.Sort(nodes) // so that a batch reads the graph in order
 	return nodes, linked > limit
 }
 
 // reach is what some searches found, whatever their order.
 type reach struct {
 	counts   []int64 // counts[i] paths have i+1 hops
-	farthest uint32  // the lowest node that ends one of the longest
+	farthest uint32  // the lowest rank in the graph's order that ends one of the longest
 }
 
 func (r *reach) merge(other reach) {
@@ -147,9 +148,17 @@ func (s *searcher) search(sources []uint32) {
 	}
 	var r reach
 	for found := s.step(); found > 0; found = s.step() {
-		r = reach{append(r.counts, found), slices.Min(s.frontier)}
+		r = reach{append(r.counts, found), s.lowestRank()}
 	}
 	s.merge(r)
+}
+
+func (s *searcher) lowestRank() uint32 {
+	ranks, lowest := s.graph.order().ranks, uint32(math.MaxUint32)
+	for _, v := range s.frontier {
+		lowest = min(lowest, ranks[v])
+	}
+	return lowest
 }
 
 // step moves every search on by a hop, and returns how many paths end there.
@@ -201,12 +210,12 @@ func (s *searcher) expandWide() {
 }
 
 // doubleSweep returns a lower bound on the diameter: the longest path from
-// the node that is farthest from v.
-func (s *searcher) doubleSweep(v uint32) int {
+// the node that is farthest from that of a rank.
+func (s *searcher) doubleSweep(rank uint32) int {
 	for range 2 {
 		s.reach = reach{}
-		s.search([]uint32{v})
-		v = s.farthest
+		s.search([]uint32{s.graph.order().nodes[rank]})
+		rank = s.farthest
 	}
 	return len(s.counts)
 }

@@ -61,23 +61,16 @@ func (g *Graph) Robustness() Robustness {
 	return r
 }
 
-func (g *Graph) nodes() []uint32 {
-	nodes := make([]uint32, g.Len())
-	for v := range nodes {
-		nodes[v] = uint32(v)
-	}
-	return nodes
-}
-
-// hubsFirst orders the nodes by falling degree, and ties by rising number.
+// hubsFirst orders the nodes by falling degree.
 func (g *Graph) hubsFirst() []uint32 {
-	order := g.nodes()
-	slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(g.degree(b)-g.degree(a), cmp.Compare(a, b)) })
+	order := slices.Clone(g.order().nodes)
+	ranks := g.order().ranks
+	slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(g.degree(b)-g.degree(a), cmp.Compare(ranks[a], ranks[b])) })
 	return order
 }
 
 func (g *Graph) shuffled(seed uint64) []uint32 {
-	order := g.nodes()
+	order := slices.Clone(g.order().nodes)
 	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	return order
 }

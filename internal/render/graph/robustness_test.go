@@ -23,7 +23,7 @@ def largest(order):
 json.dump({
     "nodes": len(g), "links": g.number_of_edges(), "components": nx.number_connected_components(g),
     "triangles": sum(nx.triangles(g).values()) // 3, "mean_clustering": nx.average_clustering(g),
-    "ByDegree": largest(sorted(g, key=lambda v: (-g.degree(v), v))),
+    "ByDegree": largest(sorted(g, key=lambda v: (-g.degree(v), given["Ranks"][v]))),
     "Random": [sum(sizes) / len(sizes) for sizes in zip(*map(largest, given["Orders"]))],
 }, sys.stdout)
 `
@@ -45,7 +45,9 @@ func TestAPartAndItsRobustnessAgreeWithNetworkX(t *testing.T) {
 			var given struct {
 				Lists, Orders [][]uint32
 				Cuts          []int
+				Ranks         []uint32
 			}
+			given.Ranks = part.order().ranks
 			for v := range uint32(whole.Len()) {
 				given.Lists = append(given.Lists, whole.Neighbours(v))
 			}

@@ -19,7 +19,7 @@ func (g *Graph) clustering() (triangles int, mean float64) {
 		return c.corners
 	})
 	corners, sum := 0, 0.0
-	for v := range uint32(g.Len()) {
+	for _, v := range g.order().nodes { // since the order of a sum shows in its last digits
 		at := 0
 		for _, count := range counts {
 			at += count[v]
