@@ -31,8 +31,9 @@ type Options struct {
 type copier struct {
 	Options
 	ctx    context.Context
-	source *sql.Tx
-	folder string // for the files that are being written
+	in     string
+	source *sql.Tx // reads one moment of it
+	folder string  // for the files that are being written
 	common commonValues
 }
 
@@ -55,11 +56,11 @@ func Copy(ctx context.Context, in, out string, options Options) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	c := &copier{Options: options, ctx: ctx, folder: folder, common: newCommonValues()}
+	c := &copier{Options: options, ctx: ctx, in: in, folder: folder, common: newCommonValues()}
 	if history.Is(in) {
-		err = history.Read(in, func(h *history.History) error { return c.copyMonitor(in, h) })
+		err = history.Read(in, c.copyMonitor)
 	} else {
-		err = c.copyCrawlFile(in)
+		err = c.copyCrawlFile()
 	}
 	if err == nil && c.Ready != nil {
 		err = c.Ready()
@@ -79,7 +80,7 @@ const (
 
 func (c *copier) path(name string) string { return c.folder + "/" + name }
 
-// draft makes a new file of the format, fills it, and hands it on.
+// draft makes a new file of the format, which is open while fill runs.
 func (c *copier) draft(name string, format sqlitefile.Format, fill func(*sqlitefile.File) error) error {
 	if err := os.RemoveAll(c.path(name)); err != nil {
 		return err
@@ -92,6 +93,22 @@ func (c *copier) draft(name string, format sqlitefile.Format, fill func(*sqlitef
 		err = fill(file)
 	}
 	return cmp.Or(err, file.Close())
+}
+
+// fill runs steps that copy to a draft, and names the right file in an error.
+func (c *copier) fill(draft *sqlitefile.File, steps ...func(*sqlitefile.Batch) error) error {
+	var readErr error
+	writeErr := draft.Fill(func(b *sqlitefile.Batch) {
+		for _, step := range steps {
+			if readErr = step(b); readErr != nil {
+				return
+			}
+		}
+	})
+	if writeErr == nil && readErr != nil {
+		return fmt.Errorf("%s: %w", c.in, readErr)
+	}
+	return writeErr
 }
 
 // finish writes the draft afresh, since the places of rows in its pages tell in which order they came.
@@ -115,8 +132,8 @@ func publish(path, out string) error {
 	return err
 }
 
-func (c *copier) copyCrawlFile(path string) error {
-	file, err := sqlitefile.Read(path, store.Format())
+func (c *copier) copyCrawlFile() error {
+	file, err := sqlitefile.Read(c.in, store.Format())
 	if err != nil {
 		return err
 	}

@@ -27,19 +27,16 @@ type crawlCopier struct {
 func (c *copier) copyCrawl(draft *sqlitefile.File, version int) (*report.Crawl, error) {
 	record, err := store.ReadTables(c.source, version, report.Options{Summary: true, Topology: true})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", c.in, err)
 	}
 	crawl := &crawlCopier{copier: c, record: record}
 	if err := crawl.renumber(); err != nil {
 		return nil, err
 	}
-	return record, draft.Fill(func(b *sqlitefile.Batch) {
-		if b.Err = c.copyTables(b, crawl.tables()); b.Err == nil {
-			b.Err = crawl.copyFiles(b)
-		}
-		crawl.addDerived(b)
-	})
+	return record, c.fill(draft, crawl.copyTables, crawl.copyFiles, crawl.addDerived)
 }
+
+func (c *crawlCopier) copyTables(b *sqlitefile.Batch) error { return c.copyRows(b, c.tables()) }
 
 func (c *crawlCopier) renumber() error {
 	pseudonyms := node.NewIndex()
@@ -120,7 +117,7 @@ func (c *crawlCopier) copyFiles(b *sqlitefile.Batch) error {
 }
 
 // addDerived stores what a report works out from the original, and could not from the copy.
-func (c *crawlCopier) addDerived(b *sqlitefile.Batch) {
+func (c *crawlCopier) addDerived(b *sqlitefile.Batch) error {
 	if c.record.Failure() != "" {
 		b.Exec(`UPDATE runs SET failure = 'an anonymised copy does not say why' WHERE id = (SELECT max(id) FROM runs)`)
 	}
@@ -128,12 +125,13 @@ func (c *crawlCopier) addDerived(b *sqlitefile.Batch) {
 		b.Exec(`INSERT INTO phantoms VALUES (?, ?)`, int64(c.ids[phantom]), int64(c.ids[servent]))
 	}
 	if c.Locate == nil {
-		return
+		return b.Err
 	}
 	for old, id := range c.ids {
 		place := c.place(c.record.Index().Addr(node.ID(old)).Addr())
 		b.Exec(`INSERT INTO places VALUES (?, ?, ?, ?)`, int64(id), place.Country, int64(place.ASN), place.ASName)
 	}
+	return b.Err
 }
 
 func (c *copier) place(ip netip.Addr) stats.Place { return c.common.place(c.Locate(ip)) }

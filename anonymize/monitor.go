@@ -22,18 +22,13 @@ type monitorCopier struct {
 	agentIDs map[int64]int64 // the copy's by the original's
 }
 
-func (c *copier) copyMonitor(path string, h *history.History) error {
+func (c *copier) copyMonitor(h *history.History) error {
 	if err := c.surveyMonitor(h); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", c.in, err)
 	}
 	m := &monitorCopier{copier: c, agentIDs: map[int64]int64{}}
 	return c.draft(monitorDraft, history.Format(), func(draft *sqlitefile.File) error {
-		err := draft.Fill(func(b *sqlitefile.Batch) {
-			if b.Err = m.copyAgentNames(b); b.Err == nil {
-				b.Err = c.copyTables(b, m.tables())
-			}
-		})
-		if err != nil {
+		if err := c.fill(draft, m.copyAgentNames, m.copyTables); err != nil {
 			return err
 		}
 		if err := history.EachCrawl(c.source, func(round int64, version int) error { return m.copySnapshot(draft, round, version) }); err != nil {
@@ -57,6 +52,8 @@ func (c *copier) surveyMonitor(h *history.History) error {
 	}
 	return c.surveySessions(h)
 }
+
+func (c *monitorCopier) copyTables(b *sqlitefile.Batch) error { return c.copyRows(b, c.tables()) }
 
 func (c *monitorCopier) copyAgentNames(b *sqlitefile.Batch) error {
 	var (

@@ -34,10 +34,8 @@ func keptOr[T int64 | string](missing T) rule {
 	return func(value any) (any, error) { return cmp.Or(value, any(missing)), nil }
 }
 
-// replaced gives every row the same text.
-func replaced(text string) rule {
-	return func(any) (any, error) { return text, nil }
-}
+// blank is for a text that the copy does not get.
+func blank(any) (any, error) { return "", nil }
 
 // checked applies a function that may fail. It takes NULL for zero.
 func checked[T int64 | string](convert func(T) (T, error)) rule {
@@ -83,8 +81,8 @@ func orNull(convert rule) rule {
 	}
 }
 
-// copyTables passes the source's rows through their rules.
-func (c *copier) copyTables(b *sqlitefile.Batch, tables []table) error {
+// copyRows passes the source's rows through their rules.
+func (c *copier) copyRows(b *sqlitefile.Batch, tables []table) error {
 	for _, t := range tables {
 		if err := c.copyTable(b, t); err != nil {
 			return fmt.Errorf("table %s: %w", t.name, err)

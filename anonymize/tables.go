@@ -21,7 +21,7 @@ func (c *crawlCopier) tables() []table {
 			"settings": recoded(c.settings),
 			"audit":    recoded(unchanged[node.Audit]),
 			"notes":    recoded(notes),
-			"failure":  replaced(""),
+			"failure":  blank,
 		}},
 		{name: "outages", columns: columns{
 			"run": kept, "start": kept, "seconds": kept, "cause": kept,
@@ -42,9 +42,9 @@ func (c *crawlCopier) tables() []table {
 			"agent":      mapped(c.common.agent),
 			"worker":     mapped(c.Key.worker),
 			"checkpoint": mapped(withheld),
-			"detail":     replaced(""),
-			"headers":    replaced(""),
-			"pong_addr":  replaced(""),
+			"detail":     blank,
+			"headers":    blank,
+			"pong_addr":  blank,
 		}},
 		{name: "twins", columns: columns{"ipv6": id, "ipv4": id}},
 		{name: "shares", columns: columns{
@@ -104,7 +104,7 @@ func keptSettings() []string {
 	}
 }
 
-// settings works on the keys as stored, since one that is missing is unknown. Of what was allowed, it keeps the kinds of network.
+// settings works on the keys as stored, since one that is missing is unknown. Of the policy, it keeps only words such as "public".
 func (c *copier) settings(stored map[string]json.RawMessage) (map[string]json.RawMessage, error) {
 	settings := map[string]json.RawMessage{"anonymized": []byte(`true`), "key_id": []byte(`"` + c.Key.id() + `"`)}
 	for key, value := range stored {
@@ -112,16 +112,18 @@ func (c *copier) settings(stored map[string]json.RawMessage) (map[string]json.Ra
 			settings[key] = value
 		}
 	}
-	if stored["allow"] == nil {
-		return settings, nil
+	for _, key := range []string{"allow", "inferred", "deny"} {
+		if stored[key] == nil {
+			continue
+		}
+		var ranges []frontier.Range
+		if err := json.Unmarshal(stored[key], &ranges); err != nil {
+			return nil, err
+		}
+		kinds := slices.DeleteFunc(ranges, func(r frontier.Range) bool { return r.Prefix.IsValid() })
+		settings[key], _ = json.Marshal(kinds) // they cannot fail
 	}
-	var allowed []frontier.Range
-	if err := json.Unmarshal(stored["allow"], &allowed); err != nil {
-		return nil, err
-	}
-	var err error
-	settings["allow"], err = json.Marshal(slices.DeleteFunc(allowed, func(r frontier.Range) bool { return r.Prefix.IsValid() }))
-	return settings, err
+	return settings, nil
 }
 
 func (c *monitorCopier) figures(f overlay.Figures) (overlay.Figures, error) {

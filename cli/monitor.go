@@ -231,6 +231,13 @@ func (c *reportCommand) reportHistory(e *command.Env) error {
 	case c.Rows == "sessions" && (c.Format != report.CSV || c.Summary):
 		return misuse.Errorf("--rows sessions is a table with addresses; give it with --format csv, and without --summary")
 	}
+	kept, err := history.ReadPolicy(c.DB)
+	if err := cmp.Or(err, c.checkLookups(kept.Anonymized)); err != nil {
+		return err
+	}
+	if kept.Anonymized && c.Format != report.Text { // which ends with it
+		e.Log.Info().Msg(report.AnonymizedNote)
+	}
 	databases, err := geo.Open(c.Geo)
 	if err != nil {
 		return misuse.Errorf("--geo: %w", err)

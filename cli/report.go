@@ -86,6 +86,9 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 	if err != nil {
 		return err
 	}
+	if err := c.checkLookups(record.Run.Origin.Settings.Anonymized); err != nil {
+		return err
+	}
 	logCaveats(e, record)
 	c.Resolve = c.Resolve && !c.Summary // which shows no name, so the lookups would only tell others whom we crawled
 	var hostnames map[netip.Addr]string
@@ -103,6 +106,13 @@ func (c *reportCommand) run(ctx context.Context, e *command.Env) error {
 		return err
 	}
 	return writeReport(e, record, c.Format)
+}
+
+func (c *reportCommand) checkLookups(anonymized bool) error {
+	if anonymized && (len(c.Geo) > 0 || c.Resolve) {
+		return misuse.Errorf("%s is anonymised, so it has no address to look up; leave out --geo and --resolve. It shows places if anonymize was given --geo", c.DB)
+	}
+	return nil
 }
 
 // readCrawl reads a crawl's file; or in a monitor's, the crawl of that time, and by default the latest.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/netcrawl/netcrawl/node"
 )
 
 func TestEachAddressIsOfOneKindHoweverItIsSpelt(t *testing.T) {
@@ -136,6 +138,21 @@ func TestLiftingTakesOutExactlyItsAddresses(t *testing.T) {
 					t.Errorf("%v without %v: Denies(%v) = %v", denied, lifted, ip, left.Denies(ip))
 				}
 			}
+		}
+	}
+}
+
+func TestAPseudonymIsNeverAllowed(t *testing.T) {
+	for _, original := range []string{"8.8.8.8", "10.0.0.1", "127.0.0.1", "2a00::1", "fd00::1", "::1"} {
+		pseudonym := node.Pseudonym(netip.MustParseAddr(original), [7]byte{1, 2, 3})
+		p := NewPolicy()
+		if opened := p.Open(pseudonym, Typed); len(opened.Allow) > 0 {
+			t.Errorf("%v opened %v", pseudonym, opened.Allow)
+		}
+		p.Allow(Range{Prefix: netip.MustParsePrefix("::/0")})
+		p.Allow(p.Home(pseudonym))
+		if p.Allows(pseudonym) || p.Allows(pseudonym.WithZone("lo")) {
+			t.Errorf("%v is allowed", pseudonym)
 		}
 	}
 }

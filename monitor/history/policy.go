@@ -31,6 +31,7 @@ type Policy struct {
 	Starts         []string // the bootstrap arguments of all runs
 	// DenialsLost tells that the latest run denied ranges, and kept only their digest.
 	DenialsLost bool
+	Anonymized  bool // the file is a copy with pseudonyms
 }
 
 // ReadPolicy returns the policy in the file at path, or none if that is no monitor's file.
@@ -52,7 +53,7 @@ func ReadPolicy(path string) (policy Policy, err error) {
 			policy.Starts = append(policy.Starts, run.Settings.Bootstrap...)
 		}
 		last := runs[len(runs)-1].Settings
-		policy.Network = last.NetworkName()
+		policy.Network, policy.Anonymized = last.NetworkName(), last.Anonymized
 		policy.Allow, policy.Inferred = last.Allow, last.Inferred
 		policy.Deny, err = readDenied(tx)
 		policy.DenialsLost = last.DenyDigest != "" && last.DenyDigest != digest(policy.Deny)
