@@ -115,8 +115,12 @@ assert math.isclose(got["mean_clustering"], nx.average_clustering(core))
 hops = [d for _, to in nx.all_pairs_shortest_path_length(core) for d in to.values() if d]
 assert got["paths"]["diameter"] == max(hops) and math.isclose(got["paths"]["mean"], statistics.mean(hops))
 hubs = sorted((a for a in nodes if a in core), key=lambda a: -core.degree(a))
-for step in got["robustness"]["steps"]:
-    assert step["by_degree"] == max(map(len, nx.connected_components(core.subgraph(hubs[step["removed"]:])))), step
+def largest(most):
+    return max(map(len, nx.connected_components(core.subgraph(a for a in core if core.degree(a) <= most))), default=0)
+for step in got["robustness"]["steps"]:  # package graph tests which of equal hubs goes first
+    left = hubs[step["removed"]:]
+    tied = core.degree(left[0])
+    assert largest(tied - 1) <= step["by_degree"] <= min(largest(tied), len(left)), step
 
 for export in nx.read_graphml("graphml"), nx.read_gexf("gexf"):
     export = nx.relabel_nodes(export, dict(export.nodes(data="label")))
