@@ -108,7 +108,7 @@ func TestVersion1OpensWholeWithItsViews(t *testing.T) {
 		"sessions": "65: addr start end seconds ended_by start_after end_after live_since",
 		"agents":   "37: addr agent since",
 		"gaps":     "2: start seconds cause zone",
-		"rounds":   "18: started seconds result discovered answered files present",
+		"rounds":   "18: started seconds result discovered answered files present unlisted",
 		"runs":     "3: started seconds version settings",
 		"visits":   "24: addr status reason role headers",
 		"links":    "450: source target kind",
