@@ -33,7 +33,7 @@ func TestEachGuideDoesItsJob(t *testing.T) {
 	outcomes := map[string]map[string]string{
 		"public.md":      {"stdout": `(?m)^answered +50 +50 +0 +0 `, "monday.csv": `(?s)(,crawled,.*){50}`, "monday.html": `127\.1\.0\.50`},
 		"lab.md":         {"lab.txt": `\.mp3`, "lab.gexf": `(?s)(<node .*){50}`, "lab.html": `127\.1\.0\.50`},
-		"churn.md":       {"stdout": `(?m)^Nodes up +50 `},
+		"churn.md":       {"stdout": `(?m)^Nodes up +50 `, "sessions.csv": `^addr,start,.*\n(\[100::.+\n){50}$`, "shared.html": `(?i)anonymised`},
 		"status-site.md": {"stdout": `(?s)"timeline".*\nnetcrawl_monitor_watching `},
 		"measure.md":     {"stdout": `(?m)^ +20  reactor `, "results/results.html": `<polyline`},
 		"protocol.md":    {"stdout": `mynode/1\.0`, "peers.html": `mynode/1\.0`},
