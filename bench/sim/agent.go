@@ -16,24 +16,25 @@ const (
 	agentCount
 )
 
+// String ends its comment with the word by which a report knows a simulated network.
 func (a agent) String() string {
 	switch a {
 	case limeWire5:
-		return "LimeWire/5.6.2"
+		return "LimeWire/5.6.2 (simulated)"
 	case limeWire4:
-		return "LimeWire/4.18.8"
+		return "LimeWire/4.18.8 (simulated)"
 	case frostWire:
-		return "FrostWire/4.21.8"
+		return "FrostWire/4.21.8 (simulated)"
 	case wireShare:
-		return "WireShare/6.0.2"
+		return "WireShare/6.0.2 (simulated)"
 	case shareaza:
-		return "Shareaza 2.7.10.2"
+		return "Shareaza 2.7.10.2 (simulated)"
 	case g2cd:
-		return "Go2CDaemon 0.0.00.11"
+		return "Go2CDaemon 0.0.00.11 (simulated)"
 	case gtkGnutella12:
-		return "gtk-gnutella/1.2.3 (2024-03-03; Topless; Linux x86_64)"
+		return "gtk-gnutella/1.2.3 (2024-03-03; Topless; simulated)"
 	}
-	return "gtk-gnutella/1.1.15 (2019-07-14; GTK2; FreeBSD amd64)"
+	return "gtk-gnutella/1.1.15 (2019-07-14; GTK2; simulated)"
 }
 
 // gtk reports whether a speaks gtk-gnutella's dialect and not LimeWire's.
