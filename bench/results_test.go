@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/netcrawl/netcrawl/internal/render/page/browsertest"
 )
 
 // madeUp fills a plan with invented runs, of which the second is the median.
@@ -55,6 +57,19 @@ func saved(t *testing.T, r *record) map[string]string {
 		files[name] = string(content)
 	}
 	return files
+}
+
+func TestOnAPhoneEachRowKeepsItsEngineInView(t *testing.T) {
+	var markup strings.Builder
+	if err := madeUp(t, Options{Sockets: []int{1000}}).conclude().WriteHTML(&markup); err != nil {
+		t.Fatal(err)
+	}
+	b := browsertest.Open(t, markup.String(), browsertest.NoWebGL)
+	b.Resize(390, 844)
+	b.Eval(`($("td").scrollIntoView(), $(".table .scroll").scrollLeft = 1000)`)
+	b.Expect(`$(".table .scroll").scrollLeft > 0`, "true")
+	b.Expect(`((box) => document.elementFromPoint(box.right - 12, box.top + 12).textContent)($("td").getBoundingClientRect())`, "1,000 "+reactor)
+	b.ExpectNoProblems()
 }
 
 func TestSpreadIsTheMedianAndRangeOfRunsThatEnded(t *testing.T) {

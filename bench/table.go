@@ -57,10 +57,13 @@ func (r *record) costTable() page.Section {
 }
 
 func (r *record) table(title string, legend []string, figures ...[]column) page.Section {
-	columns := append([]column{{">sockets", socketsCell}, {"engine", engineCell}}, slices.Concat(figures...)...)
+	columns := slices.Concat(figures...)
+	apart := []column{{">sockets", socketsCell}, {"engine", engineCell}}
+	// It takes both to name a row, and a page pins only its first column.
+	joined := []column{{">sockets, engine", func(g *group, r *row) string { return socketsCell(g, r) + " " + engineCell(g, r) }}}
 	return page.Section{
-		Title: title, Caption: strings.Join(legend, " "), Wide: true,
-		Content: tabulate(columns, r.Groups, "-"), PageOnly: r.Preset == snapshot,
+		Title: title, Caption: strings.Join(legend, " "), Wide: true, PageOnly: r.Preset == snapshot,
+		Content: tabulate(append(joined, columns...), r.Groups, "-"), InText: tabulate(append(apart, columns...), r.Groups, "-"),
 	}
 }
 

@@ -142,7 +142,7 @@ func logCaveats(e *command.Env, record *report.Crawl) {
 	if failure := record.Failure(); failure != "" {
 		e.Log.Warn().Msg("this crawl failed: " + text.Terminal(failure))
 	}
-	if record.Run.Origin.Settings.Simulated {
+	if record.Simulated() {
 		e.Log.Info().Msg("this crawl is of a simulated network")
 	}
 }

@@ -13,7 +13,7 @@ import (
 // document returns the crawl as the text and the page tell it.
 func (c *Crawl) document(s *Summary) document.Crawl {
 	d := document.Crawl{
-		Findings: &s.Findings, Simulated: s.Run.Settings.Simulated,
+		Findings: &s.Findings, Simulated: s.Simulated,
 		Origin: s.Run.describe(c.options), Notes: s.Notes, Elapsed: c.Run.Elapsed,
 	}
 	if s.Run.Settings.Gnutella2() {

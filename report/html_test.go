@@ -113,7 +113,7 @@ func TestInABrowserASampleSaysWhatItLacks(t *testing.T) {
 	b := browsertest.Open(t, written(t, c, HTML), browsertest.NoWebGL)
 	b.Submit(".network input", "127.1.0.65")
 	b.Expect(`all("aside h4")`, "Neighbours: 2,999 of 20,499 drawn")
-	b.Expect(`all(".legend small").map((count) => count.endsWith(" drawn"))`, "true,true")
+	b.Expect(`all(".legend small").map((count) => count.endsWith(" servents drawn"))`, "true,true")
 
 	out := c.output()
 	sections := out.page().Sections
@@ -138,9 +138,95 @@ func TestInABrowserASampleSaysWhatItLacks(t *testing.T) {
 	b.Enter(".nodes input", undrawn)
 	b.Press(".nodes td button")
 	b.Expect(`all("aside h3, aside p")`, undrawn+",Not drawn: it is outside the sample.")
+	b.Expect(`all("aside h4, aside button")`, "Neighbours: 1,127.1.0.65:6346")
+	b.Press("aside button")
+	b.Expect(openNode, "127.1.0.65:6346")
+	b.Eval("history.back()")
+	b.Await(openNode, undrawn)
 	b.Submit(".network input", absent)
 	b.Expect(`all(".results p")`, "This page holds 20,000 of 20,500 nodes. Yours may be outside the sample.")
 	b.ExpectNoProblems()
+}
+
+func TestInABrowserAnOpenedRowIsInViewInALowWindow(t *testing.T) {
+	b := browsertest.Open(t, written(t, star(70), HTML))
+	for _, size := range [][2]int64{{1366, 650}, {844, 390}, {667, 375}} {
+		b.Resize(size[0], size[1])
+		for _, row := range []string{"127.1.0.65", "127.1.0.7"} { // a long panel, and a short one
+			b.Enter(".nodes input", row)
+			b.Eval(`$(".nodes tbody").scrollIntoView()`)
+			b.Press(".nodes td button")
+			b.Expect(fmt.Sprintf("[innerWidth, %s, %s]", openNode, inView("aside")), fmt.Sprintf("%d,%s:6346,true", size[0], row))
+		}
+	}
+	b.ExpectNoProblems()
+}
+
+func TestInABrowserAnOpenNodeHasAURL(t *testing.T) {
+	b := browsertest.Open(t, written(t, star(70), HTML), browsertest.NoWebGL)
+	const state = `[location.hash, ` + openNode + `]`
+	b.Submit(".network input", "127.1.0.6")
+	b.Submit(".network input", "127.1.0.7")
+	b.Expect(state, "#node=127.1.0.7:6346,127.1.0.7:6346")
+	b.Reload()
+	b.Await(state, "#node=127.1.0.7:6346,127.1.0.7:6346")
+	b.LeaveAndGoBack()
+	b.Await(state, "#node=127.1.0.7:6346,127.1.0.7:6346")
+	for _, want := range []string{"#node=127.1.0.6:6346,127.1.0.6:6346", ","} {
+		b.Eval("history.back()")
+		b.Await(state, want)
+	}
+
+	b.Resize(1366, 400)
+	b.Follow("#node=127.1.0.9:6346")
+	b.Await(`[`+openNode+`, `+inView("aside h3")+`]`, "127.1.0.9:6346,true")
+	b.Eval(`location.hash = "node=%<b>"`)
+	b.Await(`[$(".network input").value, all("aside h3, .results h4")]`, "%<b>,Matches: 0")
+	b.ExpectNoProblems()
+}
+
+func TestInABrowserListsSayHowTheyEndedAndCountsNameTheirUnits(t *testing.T) {
+	sharer := func(i int, outcome node.ShareOutcome, files int) node.Result {
+		return node.Result{Addr: numbered(i), Outcome: node.Crawled, Transport: node.TCP, Share: &node.Share{Outcome: outcome, Files: make([]node.File, files)}}
+	}
+	six := netip.MustParseAddrPort("[::1]:6346")
+	results := []node.Result{
+		sharer(1, node.ListWhole, 900), sharer(2, node.ListCut, 1750), sharer(3, node.BrowseDisabled, 0),
+		{Addr: six, Outcome: node.Crawled, Transport: node.TCP},
+	}
+	results[0].Peers = []netip.AddrPort{numbered(2), numbered(3), six}
+	c := record(Options{Full: true}, results)
+	c.Join(numbered(3), six)
+	b := browsertest.Open(t, written(t, c, HTML), browsertest.NoWebGL)
+
+	b.Eval(`window.column = (name) => all(".nodes td:nth-child(" + (all(".nodes th").indexOf(name) + 1) + ")").join("|")`)
+	b.Eval(`[...document.querySelectorAll(".nodes th")].find((th) => th.textContent === "files").click()`)
+	b.Expect(`column("files")`, "1,750 (partial)|900||")
+	b.Expect(`column("list")`, "partial (cut)|listed|refused (disabled)|")
+
+	b.Expect(`all(".legend button")`, "crawled 3 servents")
+	b.Expect(`$(".nodes option[value=crawled]").textContent`, "crawled (4 addresses)")
+	b.Expect(`all(".parts b")`, "untried,connect_timeout,connect_error,protocol_error,crawled")
+	b.Expect(`all(".parts span").at(-1)`, "4 addresses · 100.0%")
+	b.ExpectNoProblems()
+}
+
+func TestACrawlIsSimulatedOnlyIfMostAgentsSaySo(t *testing.T) {
+	for marked, want := range []bool{false, false, false, true, true} {
+		results := []node.Result{{Addr: numbered(9), Outcome: node.Refused}}
+		for i := range 4 {
+			results = append(results, node.Result{Addr: numbered(i + 1), Outcome: node.Crawled, Transport: node.TCP, Agent: "LimeWire/5.6.2"})
+			if i < marked {
+				results[i+1].Agent += " (simulated)"
+			}
+		}
+		c := record(Options{}, results)
+		for _, format := range []Format{Text, HTML} {
+			if got := strings.Contains(written(t, c, format), "This network was simulated"); got != want {
+				t.Errorf("with %d of 4 agents marked, the %s says that it is simulated: %t", marked, format, got)
+			}
+		}
+	}
 }
 
 func TestInABrowserAFailedCrawlLeadsWithItsCause(t *testing.T) {

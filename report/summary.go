@@ -14,6 +14,7 @@ import (
 // Summary is the statistics of a crawl, and how it went.
 type Summary struct {
 	stats.Findings
+	Simulated   bool          `json:"simulated,omitempty"`
 	Ended       Ending        `json:"ended"`
 	Limit       node.Limit    `json:"limit"`
 	PeakSockets int           `json:"peak_sockets"`
@@ -96,8 +97,8 @@ func (o *output) summarize(measure bool) *Summary {
 			Latency: stats.Latency{P50: float64(c.latency.Quantile(0.5)) / 1000, P99: float64(c.latency.Quantile(0.99)) / 1000},
 		},
 		Ended: c.Run.Ending, Limit: c.Run.Limit, PeakSockets: c.Run.PeakSockets, SocketUse: c.Run.SocketUse,
-		Notes: c.Notes(),
-		Run:   c.Run.Origin, Audit: c.audit(), Outages: c.Run.distinctOutages(),
+		Notes: c.Notes(), Simulated: c.Simulated(),
+		Run: c.Run.Origin, Audit: c.audit(), Outages: c.Run.distinctOutages(),
 	}
 	s.Classify(c.Counts())
 

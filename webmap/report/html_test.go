@@ -27,6 +27,23 @@ func TestInABrowserAFailedHubGivesItsReasonAndAllItsInLinks(t *testing.T) {
 	b.ExpectNoProblems()
 }
 
+func TestInABrowserADomainOutsideTheSampleListsItsLinks(t *testing.T) {
+	m := &store.Map{Domains: []store.Domain{{Name: "a.test", Status: webmap.Indexed}}, Ending: store.Complete}
+	for i := range uint32(maxDrawn + 10) {
+		m.Domains = append(m.Domains, store.Domain{Name: fmt.Sprintf("d%04d.test", i), Status: webmap.Indexed})
+		m.Links = append(m.Links, store.Link{From: i + 1, Count: 1})
+	}
+	r := New(m, Options{Top: 2})
+	drawn, undrawn := r.sample(), uint32(0)
+	for slices.Contains(drawn, undrawn) {
+		undrawn++
+	}
+	b := browsertest.Open(t, written(t, r, HTML), browsertest.NoWebGL)
+	b.Submit(".network input", r.domains[undrawn].Name)
+	b.Expect(`all("aside .undrawn, aside h4, aside button")`, "Not drawn: it is outside the sample.,Links to: 1,a.test,Linked from: 0")
+	b.ExpectNoProblems()
+}
+
 func TestThePageOfAFailedMapLeadsWithItsCause(t *testing.T) {
 	m := &store.Map{Domains: []store.Domain{{Name: "example.org", Status: webmap.HTTPError, Detail: "503"}}, Ending: store.Complete}
 	r := New(m, Options{Summary: true})

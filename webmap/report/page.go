@@ -75,13 +75,14 @@ func (r *Report) page() *page.Page {
 		p.Notes = append([]string{unrealNote}, p.Notes...)
 	}
 	var sections []page.Section
+	drawn := r.sample()
 	if r.options.Summary {
 		p.Notes = append([]string{"--summary left out the table of domains. The figures and charts still count every domain."}, p.Notes...)
 	} else {
-		sections = append(sections, r.listSection())
+		sections = append(sections, r.listSection(drawn))
 	}
 	if r.Summary.Links > 0 {
-		sections = slices.Concat([]page.Section{r.mapSection()}, sections, []page.Section{r.growthSection(), r.noveltySection()})
+		sections = slices.Concat([]page.Section{r.mapSection(drawn)}, sections, []page.Section{r.growthSection(), r.noveltySection()})
 	}
 	p.Sections = append(sections, p.Sections...)
 	return p
@@ -125,15 +126,19 @@ func (s *Summary) statusSection() page.Section {
 	return page.Section{Title: "Statuses", Caption: "How the latest scan of each domain ended.", Base: text.Plural(s.Domains, "domain"), Content: statuses}
 }
 
-func (r *Report) mapSection() page.Section {
-	drawn := graph.New(len(r.domains), func(yield func(a, b uint32) bool) {
+// sample returns the domains that are drawn, in order.
+func (r *Report) sample() []uint32 {
+	return graph.New(len(r.domains), func(yield func(a, b uint32) bool) {
 		for _, link := range r.links {
 			if !yield(link.From, link.To) {
 				return
 			}
 		}
 	}).Sample(maxDrawn)
-	network := page.Network{Directed: true, Total: len(r.domains), Fields: []string{"Status", "Detail", "Pages", "In-links", "Out-links", "PageRank"}}
+}
+
+func (r *Report) mapSection(drawn []uint32) page.Section {
+	network := page.Network{Directed: true, Unit: "domain", Total: len(r.domains), Fields: []string{"Status", "Detail", "Pages", "In-links", "Out-links", "PageRank"}}
 	for _, v := range drawn {
 		network.Nodes = append(network.Nodes, page.Node{
 			Label: r.domains[v].Name, Weight: float64(r.in[v]), Values: r.cells(v), Links: r.out[v], InLinks: r.in[v],
@@ -245,13 +250,26 @@ func (r *Report) noveltySection() page.Section {
 	}
 }
 
-func (r *Report) listSection() page.Section {
+func (r *Report) listSection(drawn []uint32) page.Section {
 	table := page.Table{
 		Headings: []string{"Domain", "Status", "Detail", ">Pages", ">In-links", ">Out-links", ">PageRank"},
-		Search:   true, Filters: []string{"Status"}, OpensNodes: true,
+		Search:   true, Filters: []string{"Status"}, OpensNodes: true, Unit: "domain",
 	}
+	undrawn := map[uint32][]page.Links{}
 	for _, v := range top(r.rank, maxListed) {
 		table.Rows = append(table.Rows, append([]string{r.domains[v].Name}, r.cells(v)...))
+		if _, isDrawn := slices.BinarySearch(drawn, v); !isDrawn {
+			undrawn[v] = []page.Links{{Title: "Links to"}, {Title: "Linked from"}}
+		}
+		table.Links = append(table.Links, undrawn[v])
+	}
+	for _, link := range r.links {
+		if links := undrawn[link.From]; links != nil {
+			links[0].Add(r.domains[link.To].Name)
+		}
+		if links := undrawn[link.To]; links != nil {
+			links[1].Add(r.domains[link.From].Name)
+		}
 	}
 	section := page.Section{Title: "Domains", Caption: "All of them, by PageRank.", Wide: true, Content: table}
 	if len(table.Rows) < len(r.domains) {

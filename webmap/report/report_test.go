@@ -125,7 +125,7 @@ func TestPageOfALargeMapSaysWhatItSampled(t *testing.T) {
 		m.Links = append(m.Links, store.Link{From: v / 3, To: v + 1, Count: 1})
 	}
 	r := New(m, Options{})
-	drawn, listed := r.mapSection(), r.listSection()
+	drawn, listed := r.mapSection(r.sample()), r.listSection(r.sample())
 	if len(drawn.Content.(page.Network).Nodes) != maxDrawn || !strings.Contains(drawn.Caption, "3,000 of 6,000 domains") ||
 		len(listed.Content.(page.Table).Rows) != maxListed || !strings.Contains(listed.Caption, "5,000 of 6,000") {
 		t.Errorf("the captions are %q and %q", drawn.Caption, listed.Caption)

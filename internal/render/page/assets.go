@@ -17,6 +17,10 @@ var (
 	chartTemplates string
 	//go:embed assets/chart.css
 	chartCSS string
+	//go:embed assets/plot.css
+	plotCSS string
+	//go:embed assets/saved.tmpl
+	savedTemplate string
 	//go:embed assets/theme.js
 	themeJS template.JS
 	//go:embed assets/common.js
@@ -54,7 +58,7 @@ type assets struct {
 
 // assetsFor leaves the graph libraries out of a page that has no graph.
 func assetsFor(cards []card, live bool) assets {
-	a := assets{Style: template.CSS(chartCSS + pageCSS), Scripts: []template.JS{themeJS, commonJS, tableJS}, live: live}
+	a := assets{Style: template.CSS(chartCSS + plotCSS + pageCSS), Scripts: []template.JS{themeJS, commonJS, tableJS}, live: live}
 	if live {
 		a.Scripts = append(a.Scripts, liveJS)
 	}

@@ -35,7 +35,7 @@ type barView struct {
 // End is where the row's text may begin.
 func (b barView) End() percent { return max(b.Width, b.To) }
 
-func (b Bars) view() (view, error) { return view{Bars: b.rows()}, nil }
+func (b Bars) view() (view, error) { return view{Bars: b.rows(), numbers: b.numbers()}, nil }
 
 func (b Bars) rows() (rows []barView) {
 	longest := 0.0

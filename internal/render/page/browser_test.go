@@ -14,7 +14,7 @@ import (
 
 func TestAHostilePageWorksAndStaysInertInABrowser(t *testing.T) {
 	p := sample(t, hostile)
-	p.Figures, p.Subtitle, p.Failure = nil, "", "" // leaves the graph in view
+	p.Figures, p.Parts, p.Subtitle, p.Failure = nil, nil, "", "" // leaves the graph in view
 	b := browsertest.Open(t, render(t, p))
 	shown := text.Terminal(hostile)
 	blue, orange, darkBlue := color.RGBA{0x0b, 0x6f, 0xb8, 255}, color.RGBA{0xe6, 0x95, 0, 255}, color.RGBA{0x4a, 0x9e, 0xea, 255}
@@ -81,7 +81,7 @@ func TestWithoutWebGLThePageSaysSoAndTheRestWorks(t *testing.T) {
 
 func TestOnAPhoneOneFingerScrollsOrTapsAndTwoMoveTheGraph(t *testing.T) {
 	p := sample(t, "x")
-	p.Figures, p.Subtitle, p.Failure = nil, "", ""
+	p.Figures, p.Parts, p.Subtitle, p.Failure = nil, nil, "", ""
 	b := browsertest.Open(t, render(t, p))
 	b.BecomePhone()
 	blue := color.RGBA{0x0b, 0x6f, 0xb8, 255}
@@ -108,5 +108,41 @@ func TestOnAPhoneOneFingerScrollsOrTapsAndTwoMoveTheGraph(t *testing.T) {
 		b.Touch(image.Pt(0, -200), hub)
 		return b.Eval("scrollY > 0") == "true"
 	})
+	b.ExpectNoProblems()
+}
+
+func TestTheFocusIsNeverUnderThePinnedColumn(t *testing.T) {
+	table := Table{Headings: []string{"name"}, Rows: [][]string{{"a long name for a row"}}}
+	for i := range 10 {
+		table.Headings = append(table.Headings, fmt.Sprint("column ", i))
+	}
+	b := browsertest.Open(t, render(t, only(table)), browsertest.NoWebGL)
+	b.Resize(390, 844)
+	b.Eval(`$("th:last-child button").focus()`)
+	for i := 8; i >= 0; i-- {
+		b.TabBack()
+		b.Await(`[document.activeElement.textContent, document.activeElement.getBoundingClientRect().left > $("th").getBoundingClientRect().right - 1]`,
+			fmt.Sprintf("column %d,true", i))
+	}
+	b.ExpectNoProblems()
+}
+
+func TestAnUnfoldedRowHasAURL(t *testing.T) {
+	table := Table{Headings: []string{"address"}, Search: true}
+	for i := range 40 {
+		table.Rows, table.Details = append(table.Rows, []string{fmt.Sprintf("[::%d]:1", i)}), append(table.Details, []string{fmt.Sprint("session ", i)})
+	}
+	const unfolded = `all(".details:not([hidden]) li")`
+	b := browsertest.Open(t, render(t, only(table)), browsertest.NoWebGL)
+	b.Follow("#node=[::33]:1")
+	b.Await(unfolded, "session 33")
+	b.Press("td button")
+	b.Reload()
+	b.Await(unfolded, "session 30")
+	b.Enter("input", "::2")
+	b.Eval("history.back()")
+	b.Await(unfolded, "session 33")
+	b.Eval(`location.hash = "node=absent"`)
+	b.Await(`[$("input").value, $(".pager span").textContent]`, "absent,No row matches.")
 	b.ExpectNoProblems()
 }

@@ -15,6 +15,7 @@ type Network struct {
 	Directed bool
 	Groups   []string // the legend, by Node.Group
 	Colours  []int    // of each group; without one, its index
+	Unit     string   // what a node is, for the counts in the legend; "node" if empty
 	Total    int      // the nodes of the whole graph, if these are a sample
 	Fields   []string // the names of Node.Values
 	Nodes    []Node
@@ -39,8 +40,8 @@ type networkView struct {
 }
 
 type legendEntry struct {
-	Name                 string
-	Group, Colour, Nodes int
+	Name, Count   string
+	Group, Colour int
 }
 
 // networkData is what network.js reads.
@@ -85,7 +86,7 @@ func (n Network) view() (view, error) {
 	}}
 	for group, name := range n.Groups {
 		if members[group] > 0 {
-			v.Legend = append(v.Legend, legendEntry{name, group, n.colour(group), members[group]})
+			v.Legend = append(v.Legend, legendEntry{name, n.count(members[group]), group, n.colour(group)})
 		}
 	}
 	for i, at := range layOut(len(n.Nodes), edges) {
@@ -101,7 +102,15 @@ func (n Network) view() (view, error) {
 			Values: inertAll(node.Values, len(n.Fields)),
 		})
 	}
-	return view{Network: v}, nil
+	return view{Network: v, numbers: n.numbers()}, nil
+}
+
+func (n Network) count(nodes int) string {
+	count := text.Plural(nodes, cmp.Or(n.Unit, "node"))
+	if n.Total > len(n.Nodes) {
+		return count + " drawn"
+	}
+	return count
 }
 
 func (n Network) colour(group int) int {

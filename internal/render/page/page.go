@@ -1,5 +1,6 @@
 // Package page draws reports. A [Page] is built once, and written as text or as one HTML file that works offline and can
-// reach no network. A [Sheet] puts the same bar charts in an SVG file. The package knows nothing of their subject.
+// reach no network. That file offers each chart as SVG and as CSV.
+// A [Sheet] puts the same bar charts in an SVG file. The package knows nothing of their subject.
 //
 // Any string may come from a stranger. Each is shown with its control characters spelt out, and never becomes markup.
 package page
@@ -21,6 +22,7 @@ type Page struct {
 	Failure         string // why the run failed, shown before all else
 	Warning         string // why no figure can be trusted, shown before all else in the text too
 	Figures         []Figure
+	Parts           []Bar    // on a page: what the first figure consists of
 	Notes           []string // warnings and caveats, shown under the figures
 	Sections        []Section
 	TextWidth       int   // where the text wraps its paragraphs; 0 leaves that to the terminal
@@ -56,7 +58,7 @@ type Content interface {
 	view() (view, error)
 }
 
-// view is content that is ready for its template. At most one field is set; none means there is nothing to show.
+// view is content that is ready for its template. At most one exported field is set; none means there is nothing to show.
 type view struct {
 	Sentences []string
 	Bars      []barView
@@ -64,6 +66,8 @@ type view struct {
 	Table     *tableView
 	Network   *networkView
 	Image     *imageView
+
+	numbers [][]string // of a chart, as the records of a CSV file
 }
 
 func (v view) empty() bool {
@@ -98,8 +102,11 @@ func (i Image) view() (view, error) {
 	if len(i.PNG) == 0 {
 		return view{}, nil
 	}
-	source := template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(i.PNG))
-	return view{Image: &imageView{source, i.Alt}}, nil
+	return view{Image: &imageView{dataURL("image/png", i.PNG), i.Alt}}, nil
+}
+
+func dataURL(mediaType string, content []byte) template.URL {
+	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(content))
 }
 
 type pageView struct {
@@ -110,7 +117,8 @@ type pageView struct {
 
 type card struct {
 	Section
-	View view
+	View  view
+	Files []file // a chart, and its numbers
 }
 
 // Write writes the HTML, the same bytes every time. It writes nothing if a section is malformed.
@@ -119,13 +127,18 @@ func (p *Page) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	for i := range cards {
+		if cards[i].Files, err = cards[i].files(p); err != nil {
+			return fmt.Errorf("section %q: %w", cards[i].Title, err)
+		}
+	}
 	return execute(w, "page", pageView{p, cards, assetsFor(cards, p.Live != nil)})
 }
 
 // execute writes the named template.
-func execute[View pageView | sheetView](w io.Writer, name string, v View) error {
-	funcs := template.FuncMap{"inert": text.Terminal, "count": text.Count[int]}
-	markup, err := template.New("page").Funcs(funcs).Parse(pageHTML + chartTemplates)
+func execute[View pageView | sheetView | savedView](w io.Writer, name string, v View) error {
+	funcs := template.FuncMap{"inert": text.Terminal, "count": text.Count[int], "plural": text.Plural}
+	markup, err := template.New("page").Funcs(funcs).Parse(pageHTML + chartTemplates + savedTemplate)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ func sample(tb testing.TB, s string) *Page {
 		tb.Fatal(err)
 	}
 	table := Table{Headings: []string{"Name" + s, ">Size" + s, "Kind" + s}, Search: true, Filters: []string{"Kind" + s}}
+	table.Links = [][]Links{{{s, []string{s}, 1}}}
 	for i := range 40 {
 		table.Rows = append(table.Rows, []string{fmt.Sprintf("row-%d %s", i, s), text.Bytes(1 << i), s})
 	}
@@ -42,7 +43,7 @@ func sample(tb testing.TB, s string) *Page {
 		Edges: [][2]uint32{{0, 1}, {2, 0}},
 	}
 	series := []Series{{s, [][2]float64{{1, 1}, {10, 5}}}, {s, [][2]float64{{2, 3}}}}
-	p := &Page{Title: s, Subtitle: s, Failure: s, Figures: []Figure{{s, s, s}}, Notes: []string{s}}
+	p := &Page{Title: s, Subtitle: s, Failure: s, Figures: []Figure{{s, s, s}}, Parts: []Bar{{Label: s, Text: s, Share: s}}, Notes: []string{s}}
 	for _, content := range []Content{
 		network, table, Bars{[]Bar{{Label: s, Value: 1, Text: s}}}, Image{picture.Bytes(), s},
 		Lines{XLabel: s, YLabel: s, Series: series}, Columns{XLabel: s, YLabel: s, Labels: []string{s}, Values: []float64{1}, Tabled: true},

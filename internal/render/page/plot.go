@@ -57,11 +57,14 @@ type seriesView struct {
 	Name    string
 	Colour  int
 	Pattern int      // of its dashes and marks
-	Line    []string // the points of each polyline, in a box of 100 by 100
+	Line    []string // the points of each polyline, in a box of plotWidth by plotHeight
 	Dots    []dot
 }
 
-// patterns is how many assets/page.css has.
+// The size in pixels of a saved chart's area, as assets/chart.tmpl and assets/saved.tmpl have it. A page stretches it.
+const plotWidth, plotHeight = 760, 320
+
+// patterns is how many assets/plot.css has.
 const patterns = 4
 
 // Square reports whether the series is marked with squares, and not with circles.
@@ -124,13 +127,13 @@ func (l Lines) view() (view, error) {
 				series.Dots = append(series.Dots, dot{left, top, l.spellX(p[0]) + ": " + figure(p[1])})
 			}
 			if joined {
-				fmt.Fprintf(&line, "%.2f,%.2f ", left, top)
+				fmt.Fprintf(&line, "%.1f,%.1f ", left*plotWidth/100, top*plotHeight/100)
 			}
 		}
 		series.Line = strings.FieldsFunc(line.String(), func(r rune) bool { return r == '\n' })
 		plot.Series = append(plot.Series, series)
 	}
-	return view{Plot: plot}, nil
+	return view{Plot: plot, numbers: l.numbers()}, nil
 }
 
 func (l Lines) scale() string {
@@ -203,5 +206,5 @@ func (c Columns) view() (view, error) {
 		}
 	}
 	plot.Slanted = (widest+1)*len(plot.XTicks) > maxRunes
-	return view{Plot: plot}, nil
+	return view{Plot: plot, numbers: c.numbers()}, nil
 }

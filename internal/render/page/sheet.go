@@ -45,7 +45,7 @@ type panelView struct {
 
 // Write writes the file.
 func (s *Sheet) Write(w io.Writer) error {
-	v := sheetView{Sheet: s, Style: sheetStyle()}
+	v := sheetView{Sheet: s, Style: plainStyle(chartCSS)}
 	for i, panel := range s.Panels {
 		width := (sheetWidth - sheetMargin) / len(s.Panels)
 		rows := panel.Bars.rows()
@@ -63,9 +63,13 @@ func (s *Sheet) Write(w io.Writer) error {
 	return execute(w, "sheet", v)
 }
 
-// sheetStyle spells each theme out, since SVG editors know neither CSS variables nor light-dark().
-func sheetStyle() template.CSS {
-	plain := strings.NewReplacer("var(--colour)", "currentColor", "--colour", "color").Replace(chartCSS)
+// plainStyle spells each theme out, since SVG editors know neither CSS variables nor light-dark().
+func plainStyle(css string) template.CSS {
+	values := []string{"var(--colour)", "currentColor", "--colour", "color"}
+	for _, variable := range regexp.MustCompile(`(--\w+): (light-dark\(.*\));`).FindAllStringSubmatch(pageCSS, -1) {
+		values = append(values, "var("+variable[1]+")", variable[2])
+	}
+	plain := strings.NewReplacer(values...).Replace(css)
 	shades := regexp.MustCompile(`light-dark\((#\w+), (#\w+)\)`)
 	light := shades.ReplaceAllString(plain, "$1")
 	dark := shades.ReplaceAllString(plain, "$2")

@@ -41,7 +41,7 @@ func TestAWhiskerSpansItsRangeOnAScaleThatHoldsIt(t *testing.T) {
 }
 
 func TestASheetsStyleIsPlainEnoughForSVGEditors(t *testing.T) {
-	if found := regexp.MustCompile(`var\(|light-dark|--\w`).FindString(string(sheetStyle())); found != "" {
+	if found := regexp.MustCompile(`var\(|light-dark|--\w`).FindString(string(plainStyle(chartCSS + plotCSS))); found != "" {
 		t.Errorf("the style uses %s", found)
 	}
 }

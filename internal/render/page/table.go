@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/netcrawl/netcrawl/internal/render/text"
 )
 
 // maxRows is how many rows of a Table reach the page, which says so if there were more.
@@ -26,6 +28,30 @@ type Table struct {
 	Aliases    []string   // the headings of further columns to search
 	Filters    []string   // the headings of the columns that get a menu of their values
 	OpensNodes bool       // each row is a node of the page's Network, drawn or not, and a click opens it there
+	Links      [][]Links  // for each row whose node is not drawn, what the Network's panel lists
+	Unit       string     // what a row is, for the counts in the menus; "node" if empty
+}
+
+// maxLinks is how many of its neighbours one list names. Thousands of rows may have a list.
+const maxLinks = 100
+
+// Links is a node's neighbours of one kind.
+type Links struct {
+	Title string   `json:"title"`
+	Names []string `json:"names,omitempty"`
+	Total int      `json:"total"`
+}
+
+// Add counts a neighbour, and names it if there is room.
+func (l *Links) Add(name string) {
+	l.Total++
+	if len(l.Names) < maxLinks {
+		l.Names = append(l.Names, name)
+	}
+}
+
+func (l Links) inert() Links {
+	return Links{text.Terminal(l.Title), inertAll(l.Names, len(l.Names)), l.Total}
 }
 
 type tableView struct {
@@ -35,15 +61,17 @@ type tableView struct {
 	Total      int
 	Search     string // what the search box is for; "" for no box
 	Menus      []menu
+	Unit       string
 	OpensNodes bool
 }
 
 // tableData is what table.js reads.
 type tableData struct {
-	Rows     [][]string `json:"rows"`
-	Searched []int      `json:"searched"` // columns
-	Details  [][]string `json:"details,omitempty"`
-	Lookup   string     `json:"lookup,omitempty"`
+	Rows     [][]string      `json:"rows"`
+	Searched []int           `json:"searched"` // columns
+	Details  [][]string      `json:"details,omitempty"`
+	Links    map[int][]Links `json:"links,omitempty"` // by row
+	Lookup   string          `json:"lookup,omitempty"`
 }
 
 type heading struct{ Text, Class string }
@@ -71,7 +99,12 @@ func (t Table) view() (view, error) {
 		rows = append(rows, inertAll(row, len(t.Headings)))
 	}
 	v := &tableView{Data: tableData{Rows: rows}, First: rows[:min(len(rows), rowsPerPage)], Total: len(t.Rows), OpensNodes: t.OpensNodes}
-	v.Data.Lookup = t.Lookup
+	v.Unit, v.Data.Lookup, v.Data.Links = cmp.Or(t.Unit, "node"), t.Lookup, map[int][]Links{}
+	for row, lists := range t.Links[:min(len(t.Links), len(rows))] {
+		for _, links := range lists {
+			v.Data.Links[row] = append(v.Data.Links[row], links.inert())
+		}
+	}
 	for _, lines := range t.Details[:min(len(t.Details), len(rows))] {
 		v.Data.Details = append(v.Data.Details, inertAll(lines, len(lines)))
 	}

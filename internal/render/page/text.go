@@ -59,14 +59,18 @@ func (s Section) spell(width int) string {
 	if body == "" && s.Content != nil {
 		return ""
 	}
-	var method []string
-	if s.Base != "" {
-		method = append(method, "Base: "+s.Base+".")
+	return Sentences{s.Title, s.Caption}.spell(width) + body + wrap(s.method(""), width)
+}
+
+// method says what the section rests on. The scale may be empty.
+func (s Section) method(scale string) string {
+	var sentences []string
+	for _, part := range [][2]string{{"Base", s.Base}, {"Scale", scale}, {"Approximate", s.Approximate}} {
+		if part[1] != "" {
+			sentences = append(sentences, part[0]+": "+part[1]+".")
+		}
 	}
-	if s.Approximate != "" {
-		method = append(method, "Approximate: "+s.Approximate+".")
-	}
-	return Sentences{s.Title, s.Caption}.spell(width) + body + wrap(strings.Join(method, " "), width)
+	return strings.Join(sentences, " ")
 }
 
 // Sentences is prose, with a paragraph for each string that is not empty.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -11,10 +12,13 @@ import (
 // Count returns n with commas between its thousands.
 func Count[N ~int | ~int64 | ~uint32 | ~uint64](n N) string { return humanize.Comma(int64(n)) }
 
-// Plural returns a count and its noun, as in "1 node" and "2,000 nodes".
+// Plural returns a count and its noun, as in "1 node" and "2,000 addresses".
 func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
+	}
+	if strings.HasSuffix(noun, "ss") {
+		noun += "e"
 	}
 	return Count(n) + " " + noun + "s"
 }

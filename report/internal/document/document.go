@@ -29,23 +29,30 @@ type Crawl struct {
 
 // WriteText writes the report for a terminal.
 func (c Crawl) WriteText(w io.Writer) error {
-	p := page.Page{Sections: append(c.sections(), textOnly(page.Sentences(c.Origin))), Notes: c.Notes}
+	p := page.Page{Sections: append(c.sections(), textOnly(page.Sentences(c.Origin))), Notes: c.notes()}
 	return p.WriteText(w)
 }
 
 // Page returns the same report, led by the overlay and its discovery.
 func (c Crawl) Page(overlay Overlay, visits iter.Seq[Visit]) *page.Page {
 	overlay.hub = c.hub()
-	p := &page.Page{Title: cmp.Or(c.Network, "Gnutella") + " crawl", Failure: c.Failure, Figures: c.figures(), Notes: c.Notes}
+	p := &page.Page{Title: cmp.Or(c.Network, "Gnutella") + " crawl", Failure: c.Failure, Figures: c.figures(), Notes: c.notes()}
 	p.Subtitle = strings.Join(append(c.Origin, fmt.Sprintf("Took %v.", c.Elapsed.Round(100*time.Millisecond))), " ")
 	if c.Simulated {
 		p.Title = "Simulated " + p.Title
-		p.Notes = append([]string{"This network was simulated. Nothing here describes the real " + cmp.Or(c.Network, "Gnutella") + " network."}, p.Notes...)
 	}
 	if c.Discovered > 0 {
+		p.Parts = c.statusParts()
 		p.Sections = slices.Concat(overlay.sections(c.member()), []page.Section{c.discoverySection(visits)}, c.sections())
 	}
 	return p
+}
+
+func (c Crawl) notes() []string {
+	if !c.Simulated {
+		return c.Notes
+	}
+	return append([]string{"This network was simulated. Nothing here describes the real " + cmp.Or(c.Network, "Gnutella") + " network."}, c.Notes...)
 }
 
 // sections returns what both the text and the page have. The figures that the classic form requires come first, in its order.
@@ -108,8 +115,8 @@ func (c Crawl) totals() page.Sentences {
 func (c Crawl) figures() []page.Figure {
 	t := c.Topology
 	figures := []page.Figure{
-		{Label: "Nodes discovered", Value: text.Count(c.Discovered), Detail: text.Plural(c.DistinctIPs, "IP") + "; " + text.Number(c.Rate) + " a second"},
-		{Label: "Answered", Value: text.Count(c.Answered), Detail: text.Percent(text.Ratio(c.Answered, c.Discovered)) + " of them"},
+		{Label: "Nodes discovered", Value: text.Count(c.Discovered), Detail: "addresses, on " + text.Plural(c.DistinctIPs, "IP") + "; " + text.Number(c.Rate) + " a second"},
+		{Label: "Answered", Value: text.Count(c.Answered), Detail: text.Percent(text.Ratio(c.Answered, c.Discovered)) + " of the addresses"},
 	}
 	if c.Answered == 0 {
 		figures[0].Detail = "" // a bootstrap node is not discovered at any rate
@@ -121,18 +128,18 @@ func (c Crawl) figures() []page.Figure {
 	}
 	if c.HasRoles() && c.Ultrapeers > 0 {
 		label := strings.ToUpper(c.hub()[:1]) + c.hub()[1:] + "s"
-		figures = append(figures, page.Figure{Label: label, Value: text.Count(c.Ultrapeers), Detail: "and " + leafCount(c.Leaves)})
+		figures = append(figures, page.Figure{Label: label, Value: text.Count(c.Ultrapeers), Detail: "and " + leafCount(c.Leaves) + ", counting servents"})
 	}
 	if t.Links > 0 {
 		paths := page.Figure{Label: "Mean path", Value: fmt.Sprintf("%.2f", t.Paths.Mean), Detail: fmt.Sprint("diameter ", t.Paths.Diameter)}
 		if t.Paths.Sampled {
 			paths.Detail = fmt.Sprint("sampled; diameter at least ", t.Paths.Diameter)
 		}
-		figures = append(figures, page.Figure{Label: "Links", Value: text.Count(t.Links), Detail: "in " + text.Plural(t.Components, "component")}, paths)
+		figures = append(figures, page.Figure{Label: "Links", Value: text.Count(t.Links), Detail: "between " + c.member() + "s, in " + text.Plural(t.Components, "component")}, paths)
 	}
 	if f := c.Files; f != nil && f.Nodes > 0 {
 		figures = append(figures, page.Figure{
-			Label: "Files listed", Value: text.Count(f.Count), Detail: roughBytes(f.Bytes) + " on " + text.Plural(f.Nodes, "node"),
+			Label: "Files listed", Value: text.Count(f.Count), Detail: roughBytes(f.Bytes) + " on " + text.Plural(f.Nodes, c.member()),
 		})
 	}
 	return figures

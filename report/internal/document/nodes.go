@@ -32,7 +32,7 @@ type Visit struct {
 func (c Crawl) discoverySection(visits iter.Seq[Visit]) page.Section {
 	section := page.Section{
 		Title: "Discovery over time", Caption: "A visit counts from when it began.",
-		Base: text.Plural(c.Discovered, "discovered node"), Approximate: fmt.Sprintf("time advances in %d equal steps", chartSteps),
+		Base: c.addresses(), Approximate: fmt.Sprintf("time advances in %d equal steps", chartSteps),
 	}
 	span := uint64(c.Elapsed.Milliseconds()) + 1
 	step := func(ms uint32) uint64 { return min(uint64(ms)*chartSteps/span, chartSteps-1) }
@@ -87,7 +87,22 @@ func (c Crawl) statusSection() page.Section {
 		b.Indent, b.Colour = line.Reason != "", statusColour(line.Status)
 		bars.Rows = append(bars.Rows, b)
 	}
-	return page.Section{Title: "Statuses and reasons", Base: text.Plural(c.Discovered, "discovered node"), Content: bars, InText: c.statusTable()}
+	return page.Section{Title: "Statuses and reasons", Base: c.addresses(), Content: bars, InText: c.statusTable()}
+}
+
+// addresses is the base of what counts a servent with two addresses twice.
+func (c Crawl) addresses() string { return text.Plural(c.Discovered, "discovered address") }
+
+// statusParts returns the five statuses, for the page's headline.
+func (c Crawl) statusParts() (parts []page.Bar) {
+	for _, line := range c.statusLines() {
+		if line.Reason == "" {
+			part := page.Counted(line.Status.String(), line.Count, c.Discovered)
+			part.Text, part.Colour = text.Plural(line.Count, "address"), statusColour(line.Status)
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 func (c Crawl) statusTable() page.Table {
@@ -267,7 +282,7 @@ func (c Crawl) placeSections() []page.Section {
 	section := func(title string, bars page.Bars, all int) page.Section {
 		return page.Section{
 			Title: title, Caption: cutCaption(len(bars.Rows), all), Content: bars,
-			Base: text.Plural(c.Discovered, "discovered node"), Approximate: "a place is only as good as the file that it was looked up in",
+			Base: c.addresses(), Approximate: "a place is only as good as the file that it was looked up in",
 		}
 	}
 	return []page.Section{section("Countries", countries, len(c.Countries)), section("Autonomous systems", networks, len(c.Networks))}

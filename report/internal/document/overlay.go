@@ -24,21 +24,52 @@ type Overlay struct {
 	hub string // the network's word for the role [node.Ultrapeer]
 }
 
-// attributes returns the table's, with each role in the network's own word.
-func (o Overlay) attributes(t rows.Table) []graph.Attribute {
-	attributes := t.Attributes()
-	for i, a := range attributes {
-		if a.Name != "role" {
-			continue
-		}
-		attributes[i].Text = func(v uint32) string {
-			if role := a.Text(v); role != node.Ultrapeer.String() {
-				return role
-			}
-			return o.hub
+// attributes returns the table's, as a reader wants them.
+func (o Overlay) attributes(t rows.Table) (attributes []graph.Attribute) {
+	for _, a := range t.Attributes() {
+		switch a.Name {
+		case "role":
+			attributes = append(attributes, o.inOwnWords(a))
+		case "files":
+			attributes = append(attributes, listAttributes(t)...)
+		default:
+			attributes = append(attributes, a)
 		}
 	}
 	return attributes
+}
+
+// inOwnWords gives each role the network's own word.
+func (o Overlay) inOwnWords(role graph.Attribute) graph.Attribute {
+	return graph.Attribute{Name: role.Name, Text: func(v uint32) string {
+		if word := role.Text(v); word != node.Ultrapeer.String() {
+			return word
+		}
+		return o.hub
+	}}
+}
+
+// listAttributes returns how many files a node listed, and how its list ended.
+// A partial list has its count too, since the longest are the likeliest to be cut.
+func listAttributes(t rows.Table) []graph.Attribute {
+	files := t.Attribute("files") // its Number makes the column sort as one
+	files.Text = func(v uint32) string {
+		switch s := t.Node(int(v)).Shared; {
+		case s == nil || !s.HasCount():
+			return ""
+		case s.Outcome == node.ListWhole:
+			return text.Count(s.Count)
+		default:
+			return text.Count(s.Count) + " (partial)"
+		}
+	}
+	ending := graph.Attribute{Name: "list", Text: func(v uint32) string {
+		if s := t.Node(int(v)).Shared; s != nil {
+			return s.Outcome.String()
+		}
+		return ""
+	}}
+	return []graph.Attribute{files, ending}
 }
 
 func (o Overlay) sections(member string) (sections []page.Section) {
@@ -68,7 +99,7 @@ func (o Overlay) overlaySection(sample []uint32, member string) page.Section {
 	if !o.Anonymous {
 		attributes = o.attributes(o.Servents.Without(rows.Headers))
 	}
-	network := page.Network{Total: g.Len()}
+	network := page.Network{Total: g.Len(), Unit: member}
 	for status := range node.StatusUntried + 1 {
 		network.Groups = append(network.Groups, status.String())
 		network.Colours = append(network.Colours, statusColour(status))
@@ -109,7 +140,7 @@ func (o Overlay) overlaySection(sample []uint32, member string) page.Section {
 		section.Caption = fmt.Sprintf("A sample: %s of %s and %s of %s.", text.Count(len(sample)), text.Plural(g.Len(), member),
 			text.Count(len(network.Edges)), text.Plural(g.Edges(), "link"))
 	}
-	section.Caption += " Colour shows the status. Choose a node to see its details and its neighbours."
+	section.Caption += " Colour shows the status."
 	return section
 }
 
@@ -134,8 +165,8 @@ func (o Overlay) nodeSection(drawn []uint32) page.Section {
 		attributes = slices.Insert(slices.Delete(attributes, i, i+1), 0, agent)
 	}
 	table := page.Table{
-		Headings: []string{"address"}, Search: true, OpensNodes: true,
-		Aliases: []string{"hostname"}, Filters: []string{"status", "reason", "role", "agent", "country"},
+		Headings: []string{"address"}, Search: true, OpensNodes: true, Unit: "address",
+		Aliases: []string{"hostname"}, Filters: []string{"status", "reason", "role", "agent", "list", "country"},
 	}
 	for _, a := range attributes {
 		if a.Number != nil {
@@ -145,6 +176,7 @@ func (o Overlay) nodeSection(drawn []uint32) page.Section {
 	}
 	for _, rank := range ranks {
 		table.Rows = append(table.Rows, append([]string{o.Nodes.Node(int(rank)).Addr.String()}, values(attributes, rank)...))
+		table.Links = append(table.Links, o.undrawnLinks(o.Vertex(rank), drawn))
 	}
 	section := page.Section{Title: "Nodes", Caption: "Every address.", Wide: true, Content: table}
 	if len(ranks) < o.Nodes.Len {
@@ -155,6 +187,18 @@ func (o Overlay) nodeSection(drawn []uint32) page.Section {
 		section.Caption += " A row opens its node in the graph."
 	}
 	return section
+}
+
+// undrawnLinks returns the neighbours of a vertex that the graph cannot tell of.
+func (o Overlay) undrawnLinks(v uint32, drawn []uint32) []page.Links {
+	if _, isDrawn := slices.BinarySearch(drawn, v); isDrawn || len(drawn) == 0 {
+		return nil
+	}
+	links := page.Links{Title: "Neighbours"}
+	for _, neighbour := range o.Graph.Neighbours(v) {
+		links.Add(o.Servents.Node(int(neighbour)).Addr.String())
+	}
+	return []page.Links{links}
 }
 
 // tableRanks returns the nodes that get a row, in order: all that are drawn, and as many others as fit.

@@ -33,9 +33,9 @@ class Query {
 function watchControls(controls, react) {
   const read = () => JSON.stringify(controls.map((control) => [control.value, control.selectedIndex]));
   let known = read();
-  const notice = () => {
+  const notice = (event) => {
     known = read();
-    react();
+    react({ byReader: Boolean(event) });
   };
   for (const control of controls) control.addEventListener("input", notice);
   if (document.readyState === "complete") return; // a live page's later tables, which a listener would keep for ever
@@ -43,3 +43,15 @@ function watchControls(controls, react) {
 }
 
 const searchable = (names) => names.filter(Boolean).map((name) => name.toLowerCase());
+
+// The URL names the open node, after "#node=".
+const linkedName = () => new URLSearchParams(location.hash.slice(1)).get("node")?.toLowerCase();
+
+// Takes no name when the node closes. That step gives way to the next node's, so Back goes from node to node.
+function link(name) {
+  const url = new URL(location);
+  url.hash = name ? `node=${encodeURIComponent(name).replaceAll("%3A", ":")}` : "";
+  if (url.href === location.href) return;
+  if (history.state?.isBetweenNodes) history.replaceState({ isBetweenNodes: !name }, "", url);
+  else history.pushState({ isBetweenNodes: !name }, "", url);
+}

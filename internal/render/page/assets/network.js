@@ -21,22 +21,24 @@ class Network {
     this.wireTable();
     this.wirePicture();
     root.addEventListener("keydown", (event) => event.key === "Escape" && this.clear());
-    this.filter();
+    addEventListener("hashchange", () => this.follow());
+    this.follow();
   }
 
   // An entry is a node that the page knows. It has a key if it is drawn, and a row if it is in the table.
   gatherEntries() {
     this.drawn = this.data.nodes.map((node, i) => ({ key: String(i), node, label: node.label, names: searchable([node.label, node.alias]) }));
     this.entries = this.drawn.toSorted(Network.largestFirst);
-    const byName = new Map(this.drawn.flatMap((entry) => entry.names.map((name) => [name, entry])));
+    this.byName = new Map(this.drawn.flatMap((entry) => entry.names.map((name) => [name, entry])));
     for (const row of this.table?.rows ?? []) {
-      row.entry = byName.get(row.names[0]);
+      row.entry = this.byName.get(row.names[0]);
       if (row.entry) {
         row.entry.names.push(...row.names.slice(1));
         row.entry.row ??= row;
       } else {
         row.entry = { label: row.cells[0], names: row.names, row };
         this.entries.push(row.entry);
+        this.byName.set(row.names[0], row.entry);
       }
     }
   }
@@ -44,10 +46,10 @@ class Network {
   static largestFirst = (a, b) => b.node.size - a.node.size;
 
   wireSearch() {
-    watchControls([this.search], () => this.filter());
+    watchControls([this.search], ({ byReader }) => (byReader ? this.close() : this.follow()));
     this.search.addEventListener("keydown", (event) => {
       if (event.key !== "Enter") return;
-      this.filter();
+      this.close();
       const query = new Query(this.search.value);
       const best = this.found?.[0];
       // One who typed a whole IP does not want a longer one.
@@ -105,21 +107,37 @@ class Network {
     this.light();
   }
 
+  close() {
+    this.filter();
+    link(null);
+  }
+
   clear() {
     this.search.value = "";
+    this.close();
+  }
+
+  // Opens the node that the URL names. If the page lacks it, that is searched for.
+  follow() {
+    const name = linkedName();
+    const entry = this.byName.get(name);
+    if (name && !entry) this.search.value = name;
     this.filter();
+    if (entry) this.visit(entry);
+    else if (name) this.search.scrollIntoView({ block: "center" });
   }
 
   // Opens a node that was chosen by name, and brings it into view.
   visit(entry, row) {
     this.open(entry, row);
     if (entry.node) this.picture?.centre(entry.key);
-    this.find(".stage").scrollIntoView({ block: "nearest" });
+    for (const part of [this.find(".stage"), this.panel]) part.scrollIntoView({ block: "nearest" });
     this.panel.focus({ preventScroll: true });
   }
 
   open(entry, row = entry.row) {
     this.opened = entry;
+    if (this.byName.get(linkedName()) !== entry) link(entry.label);
     this.results.replaceChildren();
     this.panel.replaceChildren(element("h3", entry.label), ...(entry.node ? this.describeDrawn(entry) : this.describeUndrawn(entry)));
     this.panel.scrollTop = 0;
@@ -138,7 +156,20 @@ class Network {
 
   describeUndrawn({ row }) {
     const headings = this.table.headings.map((heading) => heading.textContent);
-    return [element("p", "Not drawn: it is outside the sample.", "undrawn"), Network.fields(headings.slice(1), row.cells.slice(1))];
+    const fields = Network.fields(headings.slice(1), row.cells.slice(1));
+    return [element("p", "Not drawn: it is outside the sample.", "undrawn"), fields, ...(row.links ?? []).flatMap((links) => this.namedLinks(links))];
+  }
+
+  namedLinks({ title, names = [], total }) {
+    const amount = total > names.length ? `${count(names.length)} of ${count(total)} listed` : count(total);
+    const items = names.map((name) => {
+      const entry = this.byName.get(name.toLowerCase());
+      if (entry) return this.button(entry);
+      const line = element("p", name, "absent");
+      line.append(" ", element("small", "not on this page"));
+      return line;
+    });
+    return [element("h4", `${title}: ${amount}`), ...items];
   }
 
   static fields(names, values) {
@@ -179,7 +210,8 @@ class Network {
     const chosen = this.opened?.key ?? null;
     const isFiltered = this.table && this.table.matches.length < this.table.rows.length;
     let keys = null;
-    if (this.opened) keys = chosen ? [chosen, ...this.graph.neighbors(chosen)] : [];
+    if (chosen) keys = [chosen, ...this.graph.neighbors(chosen)];
+    else if (this.opened) keys = (this.opened.row.links ?? []).flatMap(({ names }) => searchable(names ?? [])).map((name) => this.byName.get(name)?.key);
     else if (this.found) keys = this.found.map((entry) => entry.key);
     else if (isFiltered) keys = this.table.matches.map((row) => row.entry.key);
     this.picture?.update({ chosen, lit: keys && new Set(keys.filter(Boolean)) });

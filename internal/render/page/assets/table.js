@@ -26,15 +26,23 @@ class Table {
     this.headings = [...root.querySelectorAll("th")];
     this.menus = [...root.querySelectorAll("select")];
     this.pageSize = this.find("tbody").rows.length;
-    const { rows, searched, details, lookup } = JSON.parse(this.find("script").textContent);
+    const { rows, searched, details, links, lookup } = JSON.parse(this.find("script").textContent);
     this.lookup = lookup;
-    this.rows = rows.map((cells, i) => ({ cells, details: details?.[i], names: searchable(searched.map((column) => cells[column])) }));
+    this.rows = rows.map((cells, i) => ({ cells, details: details?.[i], links: links?.[i], names: searchable(searched.map((column) => cells[column])) }));
 
     this.headings.forEach((heading, i) => heading.addEventListener("click", () => this.sort(heading, i)));
     this.find(".previous").addEventListener("click", () => this.show(this.first - this.pageSize));
     this.find(".next").addEventListener("click", () => this.show(this.first + this.pageSize));
+    this.find(".scroll").addEventListener("focusin", ({ target }) => this.uncover(target));
     watchControls([...root.querySelectorAll("input, select")], () => this.filter());
     this.filter();
+  }
+
+  // The browser takes what lies under the pinned column to be in view.
+  uncover(control) {
+    const [box, cell] = [this.find(".scroll"), control.closest("th, td")];
+    if (!cell?.cellIndex || !control.matches(":focus-visible")) return; // a click must not lose its target
+    box.scrollLeft -= Math.max(this.headings[0].getBoundingClientRect().right - cell.getBoundingClientRect().left, 0);
   }
 
   show(from) {
@@ -74,10 +82,29 @@ class Table {
     button.addEventListener("click", () => {
       if (!this.unfolded.delete(name)) this.unfolded.add(name);
       refresh();
+      if (!more.hidden) link(name);
+      else if (linkedName() === row.names[0]) link(null);
+      if (!more.hidden) more.scrollIntoView({ block: "nearest" });
     });
     refresh();
     line.cells[0].replaceChildren(button);
     return [line, more];
+  }
+
+  // Unfolds the row that the URL names, and no other. If the table lacks it, that is searched for.
+  follow() {
+    if (!this.rows[0].details) return;
+    const name = linkedName();
+    const row = this.rows.find(({ names }) => names[0] === name);
+    this.unfolded = new Set(row ? [row.cells[0]] : []);
+    if (name && !this.matches.includes(row)) {
+      for (const menu of this.menus) menu.selectedIndex = 0;
+      if (this.find("input")) this.find("input").value = row ? "" : name;
+      this.filter();
+    }
+    const index = this.matches.indexOf(row);
+    this.show(row ? index - (index % this.pageSize) : this.first);
+    if (name) (this.find(".details:not([hidden])") ?? this.root).scrollIntoView({ block: "center" });
   }
 
   // Links to an address that was searched for, and that no row has.
@@ -142,3 +169,4 @@ class Table {
 
 const findTables = () => [...document.querySelectorAll(".table")].map((root) => new Table(root));
 const tables = findTables();
+for (const event of ["load", "hashchange"]) addEventListener(event, () => tables.forEach((table) => table.follow()));

@@ -120,10 +120,30 @@ func (b *Browser) BecomePhone() {
 	b.load(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch), chromedp.Navigate(b.url))
 }
 
+// Resize gives the window another size.
+func (b *Browser) Resize(width, height int64) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(width, height))
+	b.Await("[innerWidth, innerHeight]", fmt.Sprint(width, ",", height))
+}
+
+// Follow loads the page anew, from a link that ends in the fragment.
+func (b *Browser) Follow(fragment string) {
+	b.t.Helper()
+	b.load(chromedp.Navigate("about:blank"), chromedp.Navigate(b.url+fragment))
+}
+
+// Reload presses that button.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	b.load(chromedp.Reload())
+}
+
 // LeaveAndGoBack goes to another page, and presses Back. The page is loaded anew.
 func (b *Browser) LeaveAndGoBack() {
 	b.t.Helper()
-	b.load(chromedp.Navigate("about:blank"), chromedp.NavigateBack())
+	b.load(chromedp.Navigate("about:blank")) // on its own, since the history cannot be read until that page has settled
+	b.load(chromedp.NavigateBack())
 }
 
 // ExpectNoProblems fails the test if a script threw, or the browser logged an error.

@@ -6,7 +6,10 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"os"
+	"path/filepath"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
@@ -31,6 +34,26 @@ func (b *Browser) Submit(selector, text string) {
 	b.t.Helper()
 	b.Enter(selector, text)
 	b.do(chromedp.KeyEvent(kb.Enter))
+}
+
+// TabBack presses Shift and Tab.
+func (b *Browser) TabBack() {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(chromedp.ModifierShift)))
+}
+
+// Save presses a link, and returns the file of that name that the browser saves.
+func (b *Browser) Save(name string) string {
+	b.t.Helper()
+	folder := b.t.TempDir()
+	call(b, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
+	b.Press(fmt.Sprintf("a[download=%q]", name))
+	var content []byte
+	b.Until(name+" to be saved", func() bool {
+		content, _ = os.ReadFile(filepath.Join(folder, name)) // it has another name until it is whole
+		return len(content) > 0
+	})
+	return string(content)
 }
 
 // Choose picks the option of a menu that has the value.
