@@ -59,12 +59,15 @@ func (s *session) run(ctx context.Context, chosen []string) error {
 		}
 	}
 	var names []string
-	runs := map[string]func() error{"monitor": func() error { return s.monitor(ctx) }}
+	runs := map[string]func() error{
+		"live":    func() error { return s.live(ctx) },
+		"monitor": func() error { return s.monitor(ctx) },
+	}
 	for _, e := range experiments(s.floor, other, s.nats) {
 		names = append(names, e.plan.Name)
 		runs[e.plan.Name] = func() error { return s.measure(ctx, e) }
 	}
-	names = append(names, "monitor")
+	names = append(names, "live", "monitor")
 	if len(chosen) == 0 {
 		chosen = names
 	}

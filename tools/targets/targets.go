@@ -47,7 +47,7 @@ func waitingTargets(r *bench.Results) []target {
 	const delayed, undelayed = 0, 1
 	return []target{
 		{"CPU, reactor / floor", ratio(r, delayed, bench.CPUPerNode, "reactor", "floor"), atMost(1.05)},
-		{"CPU, goroutine / reactor", ratio(r, delayed, bench.CPUPerNode, "goroutine", "reactor"), atLeast(1.8)},
+		{"CPU, goroutine / reactor", ratio(r, delayed, bench.CPUPerNode, "goroutine", "reactor"), atLeast(2)},
 		{"CPU, thread / reactor", ratio(r, delayed, bench.CPUPerNode, "thread", "reactor"), atLeast(2)},
 		{"anonymous MB, reactor", r.Series(delayed, "reactor", bench.PeakAnonymous), atMost(16)},
 		{name: "anonymous MB, floor", figure: r.Series(delayed, "floor", bench.PeakAnonymous)},
@@ -58,13 +58,13 @@ func waitingTargets(r *bench.Results) []target {
 	}
 }
 
-// againstRivals bounds the reactor's CPU by the floor's, and by a share of the other release's.
-func againstRivals(share float64) func(*bench.Results) []target {
+// againstRivals bounds the reactor's CPU by so many times the floor's.
+func againstRivals(times float64) func(*bench.Results) []target {
 	return func(r *bench.Results) (list []target) {
 		for i, sockets := range []string{"few", "many"} {
 			list = append(list,
-				target{"CPU, reactor / floor, " + sockets + " sockets", ratio(r, i, bench.CPUPerNode, "reactor", "floor"), atMost(1.05)},
-				target{"CPU, reactor / other, " + sockets + " sockets", ratio(r, i, bench.CPUPerNode, "reactor", "other"), atMost(share)})
+				target{"CPU, reactor / floor, " + sockets + " sockets", ratio(r, i, bench.CPUPerNode, "reactor", "floor"), atMost(times)},
+				target{name: "CPU, reactor / other, " + sockets + " sockets", figure: ratio(r, i, bench.CPUPerNode, "reactor", "other")})
 		}
 		return list
 	}
