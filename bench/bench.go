@@ -134,7 +134,7 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c 
 	if s.churn > 0 {
 		kept = &report
 	}
-	before, launched := readLoad(network.cpuTime()), time.Now()
+	before := readLoad(network.cpuTime())
 	found, used, failure := measure(limited, cmp.Or(c.Program, r.program), dir, args, kept)
 	around := readLoad(network.cpuTime()).since(before)
 	if err := network.check(); err != nil {
@@ -154,8 +154,7 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c 
 	maps.Copy(result.Figures, kernel)
 	switch {
 	case s.churn > 0: // no count is exact, so the differences are its figures
-		halfway := launched.Add(time.Duration(found.Seconds / 2 * float64(time.Second)))
-		accuracy, err := s.accuracy(&report, network.truth.Started, halfway)
+		accuracy, err := s.accuracy(&report, network.truth.Started)
 		if err != nil {
 			return run{}, err
 		}

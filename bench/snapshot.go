@@ -44,7 +44,7 @@ func (p *Plan) addSnapshot(o Options, host capacity) error {
 	p.Scenarios = []Scenario{{
 		Name: snapshot, Profile: realistic, Simulator: []string{"--churn", churn.String(), "--seed", fmt.Sprint(snapshotSeed)},
 		Nodes: 2_000_000, Sockets: p.lower([]int{sockets}, host.sockets)[0], Timeout: crawl.DefaultTimeout.String(),
-		Contenders: []Contender{Crawler(reactor, "--skip-leaves")}, churn: churn,
+		Contenders: []Contender{{Name: reactor, Args: []string{"crawl", "--format", "jsonl", "--skip-leaves"}}}, churn: churn,
 	}}
 	return nil
 }
@@ -71,9 +71,10 @@ func newLink(a, b ip) link {
 	return link{a, b}
 }
 
-// readOverlay reads a crawl's JSON report, which has a node on each line.
-func readOverlay(report io.Reader) (overlay, error) {
-	found := newOverlay()
+// readOverlay reads a crawl's JSON Lines. It also returns when half of the lists in it had come.
+func readOverlay(report io.Reader) (found overlay, midway time.Time, _ error) {
+	found = newOverlay()
+	var listed []time.Time
 	lines := bufio.NewScanner(report)
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
@@ -84,19 +85,27 @@ func readOverlay(report io.Reader) (overlay, error) {
 			Addr  netip.AddrPort
 			Role  string
 			Peers []netip.AddrPort
+			Seen  time.Time
 		}
-		if err := json.Unmarshal(bytes.TrimSuffix(lines.Bytes(), []byte(",")), &n); err != nil {
-			return overlay{}, fmt.Errorf("reading the crawl's nodes: %w", err)
+		if err := json.Unmarshal(lines.Bytes(), &n); err != nil {
+			return overlay{}, time.Time{}, fmt.Errorf("reading the crawl's nodes: %w", err)
 		}
 		if n.Role != node.Ultrapeer.String() {
 			continue
 		}
 		found.ultrapeers[n.Addr.Addr().As4()] = true
+		if len(n.Peers) > 0 {
+			listed = append(listed, n.Seen)
+		}
 		for _, peer := range n.Peers {
+			found.ultrapeers[peer.Addr().As4()] = true // its own line may have come before its role was known
 			found.links[newLink(n.Addr.Addr().As4(), peer.Addr().As4())] = true
 		}
 	}
-	return found, lines.Err()
+	if len(listed) == 0 {
+		return overlay{}, time.Time{}, cmp.Or(lines.Err(), errors.New("no ultrapeer listed its peers"))
+	}
+	return found, listed[len(listed)/2], lines.Err()
 }
 
 // trueOverlay is the overlay of one instant.
@@ -161,13 +170,14 @@ func differing[K comparable](found, truth map[K]bool) float64 {
 	return text.Ratio(len(found)+len(truth)-2*shared, len(truth))
 }
 
-// accuracy compares a crawl's report with the true overlay of the instant halfway through that crawl.
-func (s Scenario) accuracy(report io.Reader, networkStarted, halfway time.Time) (map[Metric]float64, error) {
-	found, err := readOverlay(report)
+// accuracy compares a crawl's report with the true overlay of the instant when half of its lists had come.
+// Silent nodes are waited for last, so that is long before half of the crawl's time.
+func (s Scenario) accuracy(report io.Reader, networkStarted time.Time) (map[Metric]float64, error) {
+	found, midway, err := readOverlay(report)
 	if err != nil {
 		return nil, err
 	}
-	truth, err := s.overlayAt(networkStarted, halfway)
+	truth, err := s.overlayAt(networkStarted, midway)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +196,7 @@ func (r *record) snapshotFindings() []string {
 	}
 	return []string{
 		fmt.Sprintf("The network is simulated: %s realistic nodes were up, of %s that come and go with a median session of %.0f minutes. "+
-			"Halfway through the crawl, it had %s ultrapeers with %s links between them.",
+			"When half of the lists had come, it had %s ultrapeers with %s links between them.",
 			whole(row.median(nodesUp)), text.Count(g.Nodes), g.churn.Minutes(), whole(row.median(trueUltrapeers)), whole(row.median(trueLinks))),
 		fmt.Sprintf("The crawl took %s, with --skip-leaves, %s and the default timeout of %s.",
 			row.Figures[crawlSeconds].format(text.Number, " s"), text.Plural(g.Sockets, "socket"), g.Timeout),

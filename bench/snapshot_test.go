@@ -2,23 +2,24 @@ package bench
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
 	"maps"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/netcrawl/netcrawl/bench/sim"
-	"github.com/netcrawl/netcrawl/report"
 )
 
 func TestWhatIsMissingAndWhatIsExtraBothDiffer(t *testing.T) {
-	found, err := readOverlay(strings.NewReader(`{"nodes": [
-{"addr":"127.0.0.1:1","role":"ultrapeer","peers":["127.0.0.2:1","127.0.0.9:1"],"leaves":["127.0.0.8:1"]},
-{"addr":"127.0.0.2:1","role":"ultrapeer","peers":["127.0.0.1:1"]},
-{"addr":"127.0.0.8:1","role":"leaf","peers":["127.0.0.1:1"]},
-{"addr":"127.0.0.9:1","role":"ultrapeer"}
-],
-"summary": {}}`))
+	found, _, err := readOverlay(strings.NewReader(`{"run": {}}
+{"addr":"127.0.0.1:1","role":"ultrapeer","peers":["127.0.0.2:1","127.0.0.9:1"],"leaves":["127.0.0.8:1"]}
+{"addr":"127.0.0.2:1","role":"ultrapeer","peers":["127.0.0.1:1"]}
+{"addr":"127.0.0.8:1","role":"leaf","peers":["127.0.0.1:1"]}
+{"addr":"127.0.0.9:1"}
+{"summary": {}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,17 +45,21 @@ func TestACrawlOfAnInstantIsExactUntilTheNetworkMovesOn(t *testing.T) {
 	}
 	defer network.Close()
 	instant := network.Started().Add(time.Hour)
-	var crawl bytes.Buffer
-	if err := report.Replay(network.TruthAt(instant, false), report.Options{}).Write(&crawl, report.JSON); err != nil {
-		t.Fatal(err)
+	seenAt := func(seen time.Time) io.Reader {
+		var lines bytes.Buffer
+		for r := range network.TruthAt(instant, false) {
+			peers, _ := json.Marshal(r.Peers)
+			fmt.Fprintf(&lines, `{"addr":"%v","role":"%v","peers":%s,"seen":"%s"}`+"\n", r.Addr, r.Role, peers, seen.Format(time.RFC3339Nano))
+		}
+		return &lines
 	}
 
-	then, err := s.accuracy(bytes.NewReader(crawl.Bytes()), network.Started(), instant)
+	then, err := s.accuracy(seenAt(instant), network.Started())
 	if err != nil || then[ultrapeersDiffer] != 0 || then[visibleLinksDiffer] != 0 || then[linksDiffer] != then[hiddenLinks] || then[hiddenLinks] < 0.05 {
 		t.Errorf("at that instant: %v, %v", then, err)
 	}
 	// About 1% leave in a minute, and as many come.
-	later, err := s.accuracy(&crawl, network.Started(), instant.Add(5*time.Minute))
+	later, err := s.accuracy(seenAt(instant.Add(5*time.Minute)), network.Started())
 	if err != nil || later[ultrapeersDiffer] < 0.06 || later[ultrapeersDiffer] > 0.14 || later[visibleLinksDiffer] < later[ultrapeersDiffer] {
 		t.Errorf("five minutes later: %v, %v", later, err)
 	}
