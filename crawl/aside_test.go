@@ -53,7 +53,10 @@ func TestLiveNodesAreReachedBeforeSilentOnesHaveTheirTimeout(t *testing.T) {
 func TestANodeThatIsSlowToAcceptGetsItsWholeTimeoutLater(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64) {
 		m, config := shortOfSockets(seed)
-		for i := 7; i < len(m.servents); i += 10 { // some of which alone list others
+		for i := 7; i < len(m.servents); i += 10 { // the first of which alone list others
+			if i > 100 {
+				m.servents[i].fate = everyFate()[i/10%len(everyFate())]
+			}
 			m.servents[i].accepts = []time.Duration{5 * time.Second, 25 * time.Second}[seed%2]
 		}
 		if s := m.crawl(t, config); len(s.Outages) > 0 {

@@ -65,6 +65,9 @@ func (p *Pacer) Finish(now time.Time, job Job, r *node.Result) {
 func (p *Pacer) finish(now time.Time, job Job, r *node.Result, later *setback) {
 	defer func() { p.measure(now, p.usage.holdup) }()
 	f := audit.Failure{Addr: r.Addr, Outcome: r.Outcome, Span: audit.Span{From: now.Add(-r.Elapsed - r.Excused), To: now}}
+	if r.Outcome.Connected() {
+		f.Slack = r.Excused
+	}
 	lost := min(p.Lost(r.Addr, f.From, now), r.Elapsed)
 	r.Elapsed, r.Excused = r.Elapsed-lost, r.Excused+lost
 	var at node.Checkpoint

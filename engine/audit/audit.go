@@ -238,7 +238,7 @@ func (a *Audit[T]) examine(l *line[T], w *way, now time.Time, patience time.Dura
 				c.stage, c.confirmedAt = confirmed, now
 			}
 		case w.proves(later(c.struck(), tooOld), now):
-			c.stage, c.Hurry = out, min(shortestHurry+2*w.answerTime.Duration, longestHurry)
+			c.stage, c.Hurry = out, min(shortestHurry+2*w.answerTime.Duration, longestHurry)+c.Slack
 			a.lossy = a.lossy || w.throttle.rate > 0
 			moved = append(moved, c)
 		}

@@ -16,6 +16,8 @@ type Failure struct {
 	Addr    netip.AddrPort
 	Outcome node.Outcome
 	Span
+	// Slack is what a second try needs beyond a live node's time: this node may be slow to accept.
+	Slack time.Duration
 	// Later marks one with a node that had answered an earlier exchange. If it may have
 	// had this request too, it is not asked again unless trouble is known to have touched it.
 	Later bool
