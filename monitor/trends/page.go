@@ -28,6 +28,9 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 	if s.Settings.Gnutella2() {
 		network, hub = "Gnutella2", "hub"
 	}
+	if s.Settings.Simulated {
+		network = "simulated " + network
+	}
 	return &page.Page{
 		Title: "A " + network + " network over time",
 		Subtitle: fmt.Sprintf("%s to %s UTC (%s). A crawl every %v, and a check every %v.",

@@ -72,6 +72,7 @@ func (r *Report) page() *page.Page {
 		p.Failure = err.Error()
 	}
 	if r.isUnreal() {
+		p.Title += " under .test" // which a saved chart carries
 		p.Notes = append([]string{unrealNote}, p.Notes...)
 	}
 	var sections []page.Section

@@ -146,3 +146,11 @@ func TestAnUnfoldedRowHasAURL(t *testing.T) {
 	b.Await(`[$("input").value, $(".pager span").textContent]`, "absent,No row matches.")
 	b.ExpectNoProblems()
 }
+
+func TestAStrangersLinkIsOnlySearchedFor(t *testing.T) {
+	b := browsertest.Open(t, render(t, sample(t, "x")), browsertest.NoWebGL)
+	b.Follow("#node=%3Cimg%20src=x%20onerror=pwned=1%3E%1B%E2%80%AE%ZZ")
+	b.Await(`$(".finder input").value.startsWith("<img src=x onerror=pwned=1>")`, "true")
+	b.Expect(`[window.pwned, $("img[src=x]")]`, ",")
+	b.ExpectNoProblems()
+}

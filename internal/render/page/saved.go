@@ -27,7 +27,7 @@ func (c card) files(p *Page) ([]file, error) {
 		return nil, nil
 	}
 	var picture, numbers bytes.Buffer
-	if err := cmp.Or(execute(&picture, "saved", c.saved(p)), csv.NewWriter(&numbers).WriteAll(c.View.numbers)); err != nil {
+	if err := cmp.Or(execute(&picture, "saved", c.saved(p)), csv.NewWriter(&numbers).WriteAll(withAlert(c.View.numbers, p.alert()))); err != nil {
 		return nil, err
 	}
 	words := regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(c.Title), -1)
@@ -36,6 +36,26 @@ func (c card) files(p *Page) ([]file, error) {
 		{name + ".svg", "SVG", dataURL("image/svg+xml", picture.Bytes())},
 		{name + ".csv", "CSV", dataURL("text/csv;charset=utf-8", numbers.Bytes())},
 	}, nil
+}
+
+// alert says why the page's figures cannot be trusted, or is "". It goes with all that is saved.
+func (p *Page) alert() string {
+	if p.Failure == "" {
+		return p.Warning
+	}
+	return strings.TrimSpace(p.Warning + " This run failed: " + p.Failure)
+}
+
+// withAlert adds a column, since a line above the headings would break a program that reads the file.
+func withAlert(records [][]string, alert string) [][]string {
+	if alert == "" {
+		return records
+	}
+	marked := [][]string{append(slices.Clone(records[0]), "warning")}
+	for _, record := range records[1:] {
+		marked = append(marked, append(slices.Clone(record), text.Cell(alert)))
+	}
+	return marked
 }
 
 // A saved chart's layout, in pixels. Its width and margins are a sheet's.
@@ -51,6 +71,7 @@ const (
 type savedView struct {
 	Title  string
 	Style  template.CSS
+	Alert  []placed[string] // its lines
 	Lines  []placed[string] // of small text
 	Key    []placed[keyEntry]
 	Bars   []placed[barView]
@@ -74,8 +95,11 @@ type keyEntry struct {
 
 func (c card) saved(p *Page) savedView {
 	v := savedView{Title: c.Title, Style: plainStyle(chartCSS + plotCSS), Height: 48}
-	v.addText(p.Warning)
-	v.addText(c.Caption)
+	v.addText(p.alert())
+	v.Alert, v.Lines = v.Lines, nil
+	if c.Caption != p.Warning {
+		v.addText(c.Caption)
+	}
 	v.Height += lineHeight
 	switch {
 	case c.View.Plot != nil:
@@ -136,6 +160,7 @@ func (v *savedView) addPlot(plot *plotView) {
 	var key []keyEntry
 	for _, series := range plot.Series {
 		if series.Name != "" {
+			series.Name = shorten(series.Name)
 			key = append(key, keyEntry{seriesView: series})
 		}
 	}

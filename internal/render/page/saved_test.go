@@ -87,12 +87,31 @@ func TestAChartsNumbersAreSavedUnrounded(t *testing.T) {
 	}
 }
 
+func TestWhatIsSavedSaysOnceWhyItCannotBeTrusted(t *testing.T) {
+	for _, alert := range []Page{{Warning: "Beware"}, {Failure: "Beware"}} {
+		p := sample(t, "x")
+		p.Warning, p.Failure = alert.Warning, alert.Failure
+		p.Sections[0].Caption = alert.Warning
+		for _, svg := range savedFiles(t, p, ".svg") {
+			if n := strings.Count(svg, "Beware"); n != 1 {
+				t.Errorf("a picture says so %d times:\n%s", n, svg)
+			}
+		}
+		for _, table := range savedFiles(t, p, ".csv") {
+			if !regexp.MustCompile(`^.*,warning\n(.*Beware\n)+$`).MatchString(table) {
+				t.Errorf("a row lacks the warning:\n%s", table)
+			}
+		}
+	}
+}
+
 func TestInABrowserEachChartIsSavedAndStandsAlone(t *testing.T) {
 	p := sample(t, strings.Repeat("long name ", 3))
 	p.Title, p.Warning = "The page", "Beware"
 	for i := range p.Sections {
 		p.Sections[i].Title, p.Sections[i].Caption = fmt.Sprint("Chart/", i), strings.Repeat("A wordy caption. ", 20)
 	}
+	p.Sections[4].Content.(Lines).Series[0].Name = strings.Repeat("a stranger's agent ", 20)
 	b := browsertest.Open(t, render(t, p), browsertest.NoWebGL)
 	if got := b.Save("chart-2.csv"); !strings.HasPrefix(got, "name,part,value") {
 		t.Errorf("the numbers are\n%s", got)
