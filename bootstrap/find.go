@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"slices"
@@ -56,6 +57,10 @@ func (f Finder) FindAgain(ctx context.Context, sources []Source, askCaches bool)
 	return f.seeds(sources), failures
 }
 
+// fewSeeds is how many first nodes keep their order. More are shuffled: an earlier crawl is sorted by
+// address, as many lists are, and the times of the visits would give that order away in an anonymised copy.
+const fewSeeds = 16
+
 // seeds returns what the sources gave, and tells the policy which of that is hearsay.
 func (f Finder) seeds(sources []Source) (seeds [][]netip.AddrPort) {
 	hearsay := map[netip.AddrPort]bool{}
@@ -75,6 +80,9 @@ func (f Finder) seeds(sources []Source) (seeds [][]netip.AddrPort) {
 		}
 	}
 	f.Policy.SetHearsay(hearsay)
+	if len(seeds) > fewSeeds {
+		rand.Shuffle(len(seeds), func(i, j int) { seeds[i], seeds[j] = seeds[j], seeds[i] })
+	}
 	return seeds
 }
 

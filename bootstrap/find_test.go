@@ -281,3 +281,26 @@ func TestACachesUserinfoIsSentAndNeverShown(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheOrderOfALongListIsNotThatOfItsVisits(t *testing.T) {
+	var list []string
+	for i := range 50 {
+		list = append(list, fmt.Sprintf("127.0.0.%d:1", 100+i))
+	}
+	f := newFinder(t, nil)
+	sources, err := Parse("-", "gnutella", strings.NewReader(strings.Join(list, "\n")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, _ := f.Find(t.Context(), sources)
+	again, _ := f.FindAgain(t.Context(), sources, false)
+	for _, seeds := range [][][]netip.AddrPort{first, again} {
+		got := slices.Concat(seeds...)
+		if slices.IsSortedFunc(got, netip.AddrPort.Compare) {
+			t.Error("the nodes are in the order of their addresses")
+		}
+		if slices.SortFunc(got, netip.AddrPort.Compare); fmt.Sprint(got) != fmt.Sprint(list) {
+			t.Errorf("got the nodes %v", got)
+		}
+	}
+}
