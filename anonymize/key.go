@@ -12,6 +12,9 @@ import (
 	"net/netip"
 	"os"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/netcrawl/netcrawl/node"
 )
 
@@ -33,7 +36,7 @@ func NewKey() Key {
 	return Key{hex.AppendEncode(nil, secret)}
 }
 
-// ReadKey returns the key in the file at path. What an editor may add around it does not count.
+// ReadKey returns the key in the file at path. Space around it, its line endings and its encoding do not count.
 func ReadKey(path string) (Key, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -44,7 +47,8 @@ func ReadKey(path string) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	secret := bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what is not valid
+	secret := bytes.TrimSpace(bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n")))
 	if len(secret) < shortestKey || len(content) > longestKey {
 		return Key{}, fmt.Errorf("%s is no key, which has from %d to %d bytes; name a file that does not exist, and a key is made there", path, shortestKey, longestKey)
 	}

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/netcrawl/netcrawl/engine/audit"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -58,7 +61,7 @@ func TestASavedKeyIsPrivateAndNeverReplaced(t *testing.T) {
 }
 
 func FuzzAKeyIsLongEnoughAndSurvivesAnEditor(f *testing.F) {
-	for _, seed := range []string{"", "short\n", "just sixteen long", strings.Repeat(" ", 40), strings.Repeat("x", 2*longestKey)} {
+	for _, seed := range []string{"", "short\n", "just sixteen long", "a key that has\ntwo lines", strings.Repeat(" ", 40), strings.Repeat("x", 2*longestKey)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -67,13 +70,16 @@ func FuzzAKeyIsLongEnoughAndSurvivesAnEditor(f *testing.F) {
 			must(t, os.WriteFile(path, []byte(text), 0o600))
 			return ReadKey(path)
 		}
-		text = strings.ReplaceAll(text, "\uFEFF", "x")
+		text = strings.NewReplacer("\uFEFF", "x", "\r", "x").Replace(strings.ToValidUTF8(text, "x"))
 		key, err := read(text)
 		if fits := len(strings.TrimSpace(text)) >= shortestKey && len(text) <= longestKey; fits != (err == nil) {
 			t.Fatalf("%d bytes: %v", len(text), err)
 		}
-		if edited, editedErr := read("\uFEFF" + text + "\r\n\r\n"); err == nil && editedErr == nil && edited.id() != key.id() {
-			t.Error("an editor's marks changed the key")
+		for _, form := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+			saved, _ := form.NewEncoder().String(strings.ReplaceAll(text+"\n\n", "\n", "\r\n"))
+			if edited, _ := read(saved); err == nil && len(saved) <= longestKey && edited.id() != key.id() {
+				t.Errorf("saving it as %v changed the key", form)
+			}
 		}
 	})
 }
