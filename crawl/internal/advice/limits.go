@@ -81,8 +81,11 @@ func (f *Facts) datagramNotes() []string {
 		text.Count(byTCP), text.Plural(crawled, "crawled node"))}
 }
 
-// anyListed reports whether some node was given as another's peer or leaf.
+// anyListed reports whether some node was given as another's peer or leaf, or may have been and was ignored.
 func (f *Facts) anyListed() bool {
+	if f.Record.Run.Limit == node.LimitMaxNodes {
+		return true
+	}
 	for id := range node.ID(f.Record.Index().Len()) {
 		if f.Record.ListedAs(id) != node.RoleUnknown {
 			return true
