@@ -28,7 +28,7 @@ func (s *summary) page(gaps int, nodes ...page.Section) *page.Page {
 	if s.Settings.Gnutella2() {
 		network, hub = "Gnutella2", "hub"
 	}
-	if s.Settings.Simulated {
+	if s.simulated() {
 		network = "simulated " + network
 	}
 	return &page.Page{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -132,13 +133,26 @@ func (s *survey) summary() *summary {
 	return sum
 }
 
+// simulated reports whether the nodes were not real: the monitor was told so, or their agents say so.
+func (s *summary) simulated() bool {
+	online := map[string]int{}
+	for _, trend := range s.Agents {
+		for _, nodes := range trend.Counts {
+			if nodes != nil {
+				online[string(trend.Agent)] += *nodes
+			}
+		}
+	}
+	return s.Settings.Simulated || report.MostlySimulated(maps.All(online))
+}
+
 // doubts returns a sentence for each reason that a figure may be missing or wrong.
 func (s *summary) doubts() []string {
 	notes := []string{}
 	if s.Settings.Anonymized {
 		notes = append(notes, report.AnonymizedNote)
 	}
-	if s.Settings.Simulated {
+	if s.simulated() {
 		notes = append(notes, "This network was simulated.")
 	}
 	switch {

@@ -238,3 +238,21 @@ func TestThePageOfALongWatchListsOnlyTheLatestGaps(t *testing.T) {
 		t.Errorf("%d rows", rows)
 	}
 }
+
+func TestANetworkIsSimulatedIfMostOfItsNodesSaySo(t *testing.T) {
+	for marked, want := range []bool{false, false, true, true} {
+		var changes []roster.Change
+		for i := range 3 {
+			named := roster.Named{Addr: netip.AddrPortFrom(netip.MustParseAddr("203.0.113.1"), uint16(1+i)), At: minute(0), Agent: "Real/1"}
+			if i < marked {
+				named.Agent = "Model/1 (simulated)"
+			}
+			changes = append(changes, roster.Up{Addr: named.Addr, Session: roster.Session{Start: minute(0)}}, named)
+		}
+		for _, format := range []report.Format{report.Text, report.HTML, report.JSON} {
+			if got := strings.Contains(written(t, stored(t, changes...), Options{Format: format}), "This network was simulated"); got != want {
+				t.Errorf("with %d of 3 marked, the %v says so: %v", marked, format, got)
+			}
+		}
+	}
+}
