@@ -86,9 +86,10 @@ func TestSpreadIsTheMedianAndRangeOfRunsThatEnded(t *testing.T) {
 
 func TestFiguresArePerNodeAndPerSecond(t *testing.T) {
 	found := summary{Discovered: 1000, Answered: 400, Seconds: 2, Files: &count{50}}
+	found.Audit.Rechecked = 250
 	used := usage{cpu: 50 * time.Millisecond, memory: 12e6, anonymous: 3e6, threads: 5, sockets: 100, switches: 250}
 	want := map[Metric]float64{
-		contactedRate: 200, DiscoveredRate: 500, CPUPerNode: 50, PeakMemory: 12,
+		contactedRate: 200, DiscoveredRate: 500, CPUPerNode: 50, CPUPerVisit: 40, PeakMemory: 12,
 		peakThreads: 5, peakSockets: 100, simulatorCPU: 0.5, crawlSeconds: 2, switchesPerNode: 0.25,
 		PeakAnonymous: 3, contenderCPU: 0.025, machineCPU: 0.75, foreignCPU: 0.4875, overflows: 7,
 	}

@@ -15,7 +15,8 @@ type Metric string
 const (
 	contactedRate   Metric = "contacted_per_second" // nodes that answered
 	DiscoveredRate  Metric = "discovered_per_second"
-	CPUPerNode      Metric = "cpu_us_per_node" // the whole process, over the nodes discovered
+	CPUPerNode      Metric = "cpu_us_per_node"  // the whole process, over the nodes discovered
+	CPUPerVisit     Metric = "cpu_us_per_visit" // the same, over those and the audit's second tries
 	switchesPerNode Metric = "context_switches_per_node"
 	PeakMemory      Metric = "peak_memory_mb"
 	PeakAnonymous   Metric = "peak_anonymous_mb" // without the pages of the program itself
@@ -51,6 +52,7 @@ func newRun(found summary, used usage, around load, cores float64) run {
 		contactedRate:   text.Ratio(found.Answered, found.Seconds),
 		DiscoveredRate:  text.Ratio(found.Discovered, found.Seconds),
 		CPUPerNode:      text.Ratio(used.cpu.Microseconds(), found.Discovered),
+		CPUPerVisit:     text.Ratio(used.cpu.Microseconds(), found.Discovered+found.Audit.Rechecked),
 		switchesPerNode: text.Ratio(used.switches, found.Discovered),
 		PeakMemory:      float64(used.memory) / 1e6,
 		PeakAnonymous:   float64(used.anonymous) / 1e6,

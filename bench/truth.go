@@ -33,6 +33,9 @@ type summary struct {
 		P50 float64 `json:"p50"`
 		P99 float64 `json:"p99"`
 	} `json:"latency_ms"`
+	Audit struct {
+		Rechecked int `json:"rechecked"`
+	} `json:"audit"`
 	SocketUse float64    `json:"socket_use"`
 	Limit     node.Limit `json:"limit"`
 	Files     *count     `json:"files"`

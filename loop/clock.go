@@ -14,8 +14,11 @@ type instant time.Duration
 
 const (
 	never instant = math.MaxInt64
-	// grain is how late a deadline may fire, so that neighbours fire together.
+	// grain is how late the timer may fire, so that neighbours fire together.
 	grain = instant(time.Millisecond)
+	// A deadline that is far off is put off by up to farGrain. Each wake-up costs about as much as a visit.
+	far      = instant(time.Second)
+	farGrain = 16 * grain
 )
 
 // clock keeps every slot's deadline behind one timerfd. Clearing a deadline
@@ -64,6 +67,9 @@ func (c *clock) set(slot Slot, t time.Time) error {
 		c.position[slot] = int32(len(c.heap))
 	}
 	at := c.instantOf(t)
+	if at-c.now() > far {
+		at += min(farGrain-at%farGrain, never-at)
+	}
 	c.settle(int(c.position[slot]-1), deadline{at, slot})
 	return c.arm(at)
 }

@@ -58,12 +58,12 @@ func waitingTargets(r *bench.Results) []target {
 	}
 }
 
-// againstRivals bounds the reactor's CPU by so many times the floor's.
+// againstRivals bounds the reactor's CPU by so many times the floor's, which makes no second tries.
 func againstRivals(times float64) func(*bench.Results) []target {
 	return func(r *bench.Results) (list []target) {
 		for i, sockets := range []string{"few", "many"} {
 			list = append(list,
-				target{"CPU, reactor / floor, " + sockets + " sockets", ratio(r, i, bench.CPUPerNode, "reactor", "floor"), atMost(times)},
+				target{"CPU, reactor / floor, " + sockets + " sockets", ratio(r, i, bench.CPUPerVisit, "reactor", "floor"), atMost(times)},
 				target{name: "CPU, reactor / other, " + sockets + " sockets", figure: ratio(r, i, bench.CPUPerNode, "reactor", "other")})
 		}
 		return list
