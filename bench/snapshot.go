@@ -71,7 +71,7 @@ func newLink(a, b ip) link {
 	return link{a, b}
 }
 
-// readOverlay reads a crawl's JSON Lines. It also returns when half of the lists in it had come.
+// readOverlay reads a crawl's JSON Lines. It also returns when half of the crawled nodes had come.
 func readOverlay(report io.Reader) (found overlay, midway time.Time, _ error) {
 	found = newOverlay()
 	var listed []time.Time
@@ -82,28 +82,28 @@ func readOverlay(report io.Reader) (found overlay, midway time.Time, _ error) {
 			continue
 		}
 		var n struct {
-			Addr  netip.AddrPort
-			Role  string
-			Peers []netip.AddrPort
-			Seen  time.Time
+			Addr         netip.AddrPort
+			Role, Status string
+			Peers        []netip.AddrPort
+			Seen         time.Time
 		}
 		if err := json.Unmarshal(lines.Bytes(), &n); err != nil {
 			return overlay{}, time.Time{}, fmt.Errorf("reading the crawl's nodes: %w", err)
+		}
+		if n.Status == node.StatusCrawled.String() {
+			listed = append(listed, n.Seen)
 		}
 		if n.Role != node.Ultrapeer.String() {
 			continue
 		}
 		found.ultrapeers[n.Addr.Addr().As4()] = true
-		if len(n.Peers) > 0 {
-			listed = append(listed, n.Seen)
-		}
 		for _, peer := range n.Peers {
 			found.ultrapeers[peer.Addr().As4()] = true // its own line may have come before its role was known
 			found.links[newLink(n.Addr.Addr().As4(), peer.Addr().As4())] = true
 		}
 	}
 	if len(listed) == 0 {
-		return overlay{}, time.Time{}, cmp.Or(lines.Err(), errors.New("no ultrapeer listed its peers"))
+		return overlay{}, time.Time{}, cmp.Or(lines.Err(), errors.New("no node was crawled"))
 	}
 	return found, listed[len(listed)/2], lines.Err()
 }

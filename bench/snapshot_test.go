@@ -16,7 +16,7 @@ import (
 func TestWhatIsMissingAndWhatIsExtraBothDiffer(t *testing.T) {
 	found, _, err := readOverlay(strings.NewReader(`{"run": {}}
 {"addr":"127.0.0.1:1","role":"ultrapeer","peers":["127.0.0.2:1","127.0.0.9:1"],"leaves":["127.0.0.8:1"]}
-{"addr":"127.0.0.2:1","role":"ultrapeer","peers":["127.0.0.1:1"]}
+{"addr":"127.0.0.2:1","status":"crawled","role":"ultrapeer","peers":["127.0.0.1:1"]}
 {"addr":"127.0.0.8:1","role":"leaf","peers":["127.0.0.1:1"]}
 {"addr":"127.0.0.9:1"}
 {"summary": {}}`))
@@ -49,7 +49,7 @@ func TestACrawlOfAnInstantIsExactUntilTheNetworkMovesOn(t *testing.T) {
 		var lines bytes.Buffer
 		for r := range network.TruthAt(instant, false) {
 			peers, _ := json.Marshal(r.Peers)
-			fmt.Fprintf(&lines, `{"addr":"%v","role":"%v","peers":%s,"seen":"%s"}`+"\n", r.Addr, r.Role, peers, seen.Format(time.RFC3339Nano))
+			fmt.Fprintf(&lines, `{"addr":"%v","status":"%v","role":"%v","peers":%s,"seen":"%s"}`+"\n", r.Addr, r.Outcome.Status(), r.Role, peers, seen.Format(time.RFC3339Nano))
 		}
 		return &lines
 	}

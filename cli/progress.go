@@ -52,7 +52,8 @@ func (l *progressLine) describe(elapsed time.Duration) string {
 }
 
 // timeLeft counts down to the time limit. Without one it is a guess, marked "~": the known nodes
-// are dialled at the pace so far, and the last of them times out. It is "" if there is no telling.
+// are dialled at the pace so far, and the last of them times out, like each that is set aside.
+// It is "" if there is no telling.
 func (l *progressLine) timeLeft(elapsed time.Duration) string {
 	if l.limit != 0 {
 		return fmt.Sprintf("%v left", max(l.limit-elapsed, 0).Round(time.Second))
@@ -65,7 +66,10 @@ func (l *progressLine) timeLeft(elapsed time.Duration) string {
 	left := l.lastBegun + l.timeout - elapsed
 	if queued := p.Queued.Load(); queued > 0 {
 		const farOff = 1000 * time.Hour // keeps the product within a Duration
-		left = l.timeout + time.Duration(min(float64(elapsed)*text.Ratio(queued, begun), float64(farOff)))
+		aside := min(p.Aside.Load(), queued)
+		toCome := text.Ratio(queued-aside, begun+aside) // for each node so far
+		secondTurns := float64(l.timeout) * text.Ratio(aside, p.Active.Load()) * (1 + toCome)
+		left = l.timeout + time.Duration(min(float64(elapsed)*toCome+secondTurns, float64(farOff)))
 	}
 	if begun == 0 || left <= 0 || p.Resting.Load() > 0 {
 		return ""

@@ -44,3 +44,15 @@ func TestWithoutALimitTheTimeLeftIsAGuess(t *testing.T) {
 		}
 	}
 }
+
+func TestEachNodeThatIsSetAsideAddsItsTimeoutToTheGuess(t *testing.T) {
+	p := new(metrics.Progress)
+	p.Visits.Store(550)
+	p.Active.Store(50)
+	p.Queued.Store(1400)
+	p.Aside.Store(400)
+	// As many again are to come: 10 s for their first turns, 16 waves of second turns, and the last timeout.
+	if got := newProgressLine(p, &crawl.Config{Timeout: 30 * time.Second}).timeLeft(10 * time.Second); got != "~8m40s left" {
+		t.Errorf("got %q", got)
+	}
+}

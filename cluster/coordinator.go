@@ -61,7 +61,6 @@ type ledger interface {
 	Claim(netip.AddrPort) (engine.Job, bool)
 	Announce(now time.Time, r *node.Result, at node.Checkpoint) (goOn bool)
 	Finish(now time.Time, job engine.Job, r *node.Result)
-	SetAside(now time.Time, job engine.Job)
 	Drained() bool
 	Marks() (current, safe uint64)
 	Troubled(crawl.Trouble)
@@ -267,12 +266,9 @@ func (co *coordinator) take(now time.Time, r *node.Result, c caveats) {
 	switch {
 	case c.Early:
 		o.Known = cmp.Or(o.Known, r.CutAt(r.Checkpoint)) // in case its worker is lost, or the crawl ends first
-		co.witnesses.add(now, r, !o.MaySetAside)
+		co.witnesses.add(now, r, o.Turn != engine.FirstTurn)
 		co.work.Announce(now, r, r.Checkpoint) // too late to call off a twin's browse; Finish drops its share
-	case c.SetAside && o.MaySetAside && o.Known == nil:
-		delete(co.out, o.Addr)
-		co.work.SetAside(now, o.Job)
-	case c.Returned, c.SetAside:
+	case c.Returned, r.Outcome == node.SetAside && (o.Turn != engine.FirstTurn || o.Known != nil):
 		if r.Checkpoint != "" {
 			o.Known = r.Clone()
 		}
@@ -306,7 +302,7 @@ func (co *coordinator) finish(now time.Time, o *offer, r *node.Result, c caveats
 		r = o.untried(r.Worker)
 	}
 	co.trouble.finished(now, r, c)
-	co.witnesses.add(now, r, !o.MaySetAside)
+	co.witnesses.add(now, r, o.Turn != engine.FirstTurn)
 	delete(co.out, o.Addr)
 	co.work.Finish(now, o.Job, r)
 }

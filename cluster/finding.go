@@ -40,10 +40,9 @@ type pathState struct {
 
 // caveats say how a finding falls short of a node's whole and final result, and what the audit made of it.
 type caveats struct {
-	Early    bool `json:"early,omitempty"`     // only its neighbours, while it is browsed
-	Returned bool `json:"returned,omitempty"`  // the worker leaves the visit, or the rest of it, to another
-	SetAside bool `json:"set_aside,omitempty"` // it was silent, and gave up its socket
-	Unproven bool `json:"unproven,omitempty"`  // a failure, on a path that is not known to work
+	Early    bool `json:"early,omitempty"`    // only its neighbours, while it is browsed
+	Returned bool `json:"returned,omitempty"` // the worker leaves the visit, or the rest of it, to another
+	Unproven bool `json:"unproven,omitempty"` // a failure, on a path that is not known to work
 
 	Rechecked  bool `json:"rechecked,omitempty"`  // its first visit failed, and it was tried again
 	Overturned bool `json:"overturned,omitempty"` // and that ended otherwise

@@ -68,7 +68,7 @@ func newJob(offers []*offer, known *witnesses) nodeJob {
 		if o.NoBrowse {
 			job.NoBrowse = append(job.NoBrowse, o.Addr)
 		}
-		if !o.MaySetAside {
+		if o.Turn != engine.FirstTurn {
 			job.Patient = append(job.Patient, o.Addr)
 		}
 		if len(o.declinedBy) > 0 {
@@ -93,7 +93,10 @@ func (job *nodeJob) read(worker string) (nodes []assignment, witnesses []netip.A
 	for _, addr := range job.Addrs {
 		a := assignment{Job: engine.Job{Addr: addr}, repeat: slices.Contains(job.DeclinedBy[addr], worker)}
 		a.NoBrowse = slices.Contains(job.NoBrowse, addr)
-		a.MaySetAside = !slices.Contains(job.Patient, addr)
+		a.Turn = engine.FirstTurn
+		if slices.Contains(job.Patient, addr) {
+			a.Turn = engine.SecondTurn
+		}
 		if from := job.Resume[addr]; from != "" {
 			a.Known = &node.Result{Addr: addr, Outcome: node.Interrupted, Checkpoint: from}
 			witnesses = append(witnesses, addr)

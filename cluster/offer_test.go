@@ -24,7 +24,6 @@ func (w *countingWork) Finish(_ time.Time, _ engine.Job, r *node.Result) {
 	w.finished = append(w.finished, *r)
 }
 func (*countingWork) Announce(time.Time, *node.Result, node.Checkpoint) bool { return true }
-func (*countingWork) SetAside(time.Time, engine.Job)                         {}
 func (*countingWork) Marks() (current, safe uint64)                          { return 1, 0 }
 
 func coordinatorOfOneNode() (*coordinator, *countingWork) {

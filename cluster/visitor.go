@@ -77,7 +77,7 @@ func newVisitor(w *Worker, session *workqueue.Session, plan engine.Settings) (*v
 	v := &visitor{worker: w, session: session, id: rand.Text(), policy: w.Policy.Denying(plan.Deny), owners: map[netip.AddrPort][]*batch{}}
 	config := engine.Config{
 		Settings: plan, Protocol: protocol, Budget: w.Sockets, Limiter: w.Rate, Log: w.Log,
-		Changed: v.tellOutages, GiveBack: v.abandon, Requeue: v.setAside,
+		Changed: v.tellOutages, GiveBack: v.abandon,
 	}
 	if w.tamper != nil {
 		w.tamper(&config)
@@ -174,7 +174,9 @@ func (v *visitor) Finish(_ time.Time, r *node.Result) {
 	if v.leaving() && (r.Outcome == node.Interrupted || r.Share.Interrupted()) {
 		return // its batch goes back, for another worker
 	}
-	v.worker.Visits.Add(1)
+	if r.Outcome != node.SetAside {
+		v.worker.Visits.Add(1)
+	}
 	before := v.tally
 	v.tally = v.paced.Load.Audit()
 	c := caveats{
@@ -197,14 +199,6 @@ func (v *visitor) abandon(r *node.Result) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.giveBack(r)
-}
-
-// setAside gives the coordinator back a node that has given up its socket.
-func (v *visitor) setAside(addr netip.AddrPort) {
-	v.release()
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.finish(&node.Result{Addr: addr, Outcome: node.Interrupted}, caveats{SetAside: true})
 }
 
 func (v *visitor) release() {

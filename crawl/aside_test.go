@@ -3,6 +3,7 @@ package crawl_test
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -92,6 +93,25 @@ func TestANodeThatIsSetAsideAtTheEndIsUntried(t *testing.T) {
 			t.Errorf("%d are wrong and %d untried, and the error is %v", wrong, untried, err)
 		}
 		decode(t, record).expect(t, "crawled", m.having(lists))
+	})
+}
+
+func TestShortRunsThatResumeFinishACrawlThatIsShortOfSockets(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T) {
+		m, config := shortOfSockets(1)
+		config.Sockets, config.Time = 10, 35*time.Second // which cannot come to each silent node in one run
+		m.servents, m.forgiving = m.servents[:800], true
+		path := filepath.Join(t.TempDir(), "crawl.db")
+		for run := 0; ; run++ {
+			got := runStored(t.Context(), t, path, run > 0, config)
+			if got.Counts()[node.Crawled] == m.having(lists) {
+				expectSameReports(t, got, path, config.Report)
+				return
+			}
+			if run == 3 {
+				t.Fatalf("the outcomes are still %v", got.Counts())
+			}
+		}
 	})
 }
 

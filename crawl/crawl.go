@@ -144,7 +144,7 @@ func (c *crawl) newQueue(source *scheduler, now time.Time) Queue {
 	q := Queue{source: source, Witnesses: c.witnesses, Pacer: engine.NewPacer(source, engine.Config{
 		Settings: c.settings, Protocol: c.Protocol, Budget: c.budget, Limiter: engine.NewRate(c.rate()), Log: c.Log,
 		Cap: source.frontier, Load: &status.load, Backlog: c.observers.backlog, Changed: status.setOutages, Probe: c.Probe, Sleep: c.sleep,
-		MayGreet: source.book.Control, Requeue: source.requeue,
+		MayGreet: source.book.Control,
 	}, now)}
 	if !c.settings.Cluster {
 		for _, addr := range q.Witnesses {

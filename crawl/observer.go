@@ -82,6 +82,7 @@ type status struct {
 	outages atomic.Pointer[[]node.Outage]
 	remote  atomic.Pointer[Trouble]
 	resting atomic.Pointer[resting]
+	aside   atomic.Int64
 }
 
 func (s *status) setOutages(found audit.Findings) { s.outages.Store(&found.Outages) }
@@ -89,6 +90,7 @@ func (s *status) setOutages(found audit.Findings) { s.outages.Store(&found.Outag
 func (s *status) fill(u *report.Update) {
 	u.Queued, u.Active = s.load.Get()
 	u.Outages, u.Audit = nil, s.load.Audit()
+	u.Aside = int(s.aside.Load())
 	u.Resting, u.RestLeft = 0, 0
 	if r := s.resting.Load(); r != nil {
 		u.Resting, u.RestLeft = r.nodes, max(time.Until(r.until), 0)

@@ -57,7 +57,7 @@ func newScheduler(config *Config, record *report.Crawl, unfinished []*node.Resul
 	skippedBefore := previousRun(record.Run.Origin).Settings.SkipLeaves
 	for id := range node.ID(s.index.Len()) {
 		last := record.Outcome(id)
-		s.frontier.Restore(record.ListedAs(id), last, skippedBefore && (last == node.Queued || last == node.Resting))
+		s.frontier.Restore(record.ListedAs(id), last, skippedBefore && (last == node.Queued || last == node.Resting || last == node.SetAside))
 	}
 	s.frontier.RestoreLinks(record.Listed)
 	for _, seed := range config.Seeds {
@@ -83,6 +83,7 @@ func (s *scheduler) Next(now time.Time) (engine.Job, engine.Wait) {
 		return engine.Job{}, wait
 	}
 	addr, wait := s.nextRested(now)
+	s.observers.status.aside.Store(int64(s.frontier.Aside()))
 	if !addr.IsValid() {
 		return engine.Job{}, wait
 	}
@@ -91,7 +92,12 @@ func (s *scheduler) Next(now time.Time) (engine.Job, engine.Wait) {
 
 func (s *scheduler) job(addr netip.AddrPort) engine.Job {
 	job := engine.Job{Addr: addr, Known: s.unfinished[addr], NoBrowse: s.full && !s.book.MayBrowse(addr)}
-	job.MaySetAside = job.Known == nil && s.frontier.MaySetAside(addr)
+	switch may, was := s.frontier.MaySetAside(addr); {
+	case was:
+		job.Turn = engine.SecondTurn
+	case may && job.Known == nil:
+		job.Turn = engine.FirstTurn
+	}
 	if job.Known != nil && !job.NoBrowse {
 		s.book.Browsing(job.Known)
 	}
@@ -130,6 +136,10 @@ func (s *scheduler) match(id node.ID, r *node.Result, peers, leaves []node.ID) (
 func (s *scheduler) Finish(now time.Time, r *node.Result) {
 	s.now = now
 	s.book.End(r)
+	if r.Outcome == node.SetAside {
+		s.frontier.SetAside(r.Addr)
+		return
+	}
 	id, isNode := s.frontier.Done(r.Addr, r.Outcome.Connected() || r.Outcome == node.Interrupted)
 	if !isNode {
 		return
@@ -156,12 +166,6 @@ func (s *scheduler) Finish(now time.Time, r *node.Result) {
 		r.Leaves = slices.DeleteFunc(r.Leaves, s.isDropped)
 	}
 	s.observers.visited(now, v)
-}
-
-// requeue takes back a node that was set aside. It heard nothing of us, so it needs no rest.
-func (s *scheduler) requeue(addr netip.AddrPort) {
-	s.book.End(&node.Result{Addr: addr, Outcome: node.ConnectTimeout})
-	s.frontier.SetAside(addr)
 }
 
 // isDropped reports whether a listed address was ignored.

@@ -36,7 +36,7 @@ func (v *Visit) Unaccepted(now time.Time) (time.Time, error) {
 }
 
 func (v *Visit) mayGiveWay() bool {
-	return v.MaySetAside && v.Exchange.Route == node.NewTCP && !v.heard && !v.answered()
+	return v.Turn == FirstTurn && v.Exchange.Route == node.NewTCP && !v.heard && !v.answered()
 }
 
 func (v *Visit) dialledAt() time.Time { return v.began.Add(v.dialled) }
@@ -67,11 +67,15 @@ func (v *Visit) nextLook(now time.Time) time.Time {
 	return v.dialledAt().Add(look)
 }
 
-// SetAside takes back a job that has given up its socket.
-func (p *Pacer) SetAside(now time.Time, job Job) {
-	p.Requeue(job.Addr)
-	p.measure(now, p.usage.holdup)
+// AwaitSockets tells how many visits have begun without a socket, and now wait for one.
+func (p *Pacer) AwaitSockets(visits int) {
+	p.stuck = visits > 0 && p.socketsAreFull()
+	waiting, _ := p.queue.Len()
+	p.noteDemand(waiting)
 }
+
+// noteDemand takes how many nodes are in the queue.
+func (p *Pacer) noteDemand(waiting int) { p.socketWanted.Store(p.stuck || p.full && waiting > 0) }
 
 // socketsAreFull leaves out an eighth, for those that wait for their nodes to close.
 func (p *Pacer) socketsAreFull() bool { return 8*p.sockets() >= 7*p.Budget }

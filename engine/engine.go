@@ -22,7 +22,7 @@ type Queue interface {
 	// Announce takes the result so far of a visit that goes on, and the checkpoint
 	// that it has come to. It reports false if the rest of the visit is not wanted.
 	Announce(now time.Time, r *node.Result, at node.Checkpoint) (goOn bool)
-	// Finish takes a result that is final, or else untried.
+	// Finish takes a result that is final, or else untried. A node that was set aside goes to the back of the queue.
 	Finish(now time.Time, r *node.Result)
 	// Len returns how many jobs are still to be given, and how many are out.
 	Len() (waiting, out int)
@@ -37,11 +37,20 @@ type Job struct {
 
 	// NoBrowse ends the visit where it would go on from the node's answer to its files.
 	NoBrowse bool
-	// MaySetAside lets a silent connect give up its socket. The job then comes back through [Config.Requeue].
-	MaySetAside bool
+	Turn     Turn
 
 	past *past // nil at a first try
 }
+
+// Turn says whether a silent connect may give up its socket.
+type Turn uint8
+
+// The turns.
+const (
+	OnlyTurn   Turn = iota // it may not
+	FirstTurn              // it may, and the result is then [node.SetAside]
+	SecondTurn             // it has, and will likely be silent again
+)
 
 // Untried returns the result that leaves the job to another run.
 func (j Job) Untried() *node.Result {

@@ -33,8 +33,6 @@ type Config struct {
 	// GiveBack takes the nodes that would wait for an outage to end, so that another
 	// host may visit them. Each comes as an untried result, in place of Finish.
 	GiveBack func(*node.Result)
-	// Requeue puts at the back of the queue a node that was set aside, in place of Finish.
-	Requeue func(netip.AddrPort)
 	// MayGreet is asked before a node that has answered is visited again, as a control.
 	MayGreet func(netip.AddrPort) bool
 
@@ -84,6 +82,7 @@ type Pacer struct {
 	controls []Job
 
 	full         bool        // the last to want a socket found them all taken, or nearly
+	stuck        bool        // so did a visit that had begun, which waits
 	socketWanted atomic.Bool // they are full, and a node waits for one
 
 	extras     int             // controls and second tries, waiting or under way
@@ -294,11 +293,7 @@ func (p *Pacer) Drained() bool { return p.queue.Drained() }
 func (p *Pacer) Audited() int { return p.audit.Len() }
 
 // WithoutSocket changes the count of visits under way that have no socket.
-func (p *Pacer) WithoutSocket(change int) {
-	p.socketless += change
-	p.full = p.socketsAreFull()
-	p.socketWanted.Store(p.full)
-}
+func (p *Pacer) WithoutSocket(change int) { p.socketless += change }
 
 func (p *Pacer) sockets() int {
 	_, out := p.queue.Len()
@@ -307,7 +302,7 @@ func (p *Pacer) sockets() int {
 
 func (p *Pacer) measure(now time.Time, holdup node.Limit) {
 	waiting, out := p.queue.Len()
-	p.socketWanted.Store(p.full && (waiting > 0 || p.socketless > 0))
+	p.noteDemand(waiting)
 	waiting += p.held
 	p.usage.observe(now, p.sockets(), waiting, holdup)
 	p.Load.queued.Store(int64(waiting))

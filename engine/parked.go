@@ -14,7 +14,7 @@ type Parked struct {
 	from             node.Checkpoint
 	began            time.Duration // after the pacer's start
 	dialled, excused time.Duration
-	maySetAside      bool
+	jobTurn          Turn
 }
 
 // Park ends the use of v. It reports false, and does nothing, if the visit knows
@@ -25,7 +25,7 @@ func (v *Visit) Park() (Parked, bool) {
 	if v.Exchange.Checkpoint == "" || hasHeard || hasOwnDeadline || v.NoBrowse {
 		return Parked{}, false
 	}
-	parked := Parked{v.Addr, v.Exchange.Checkpoint, v.began.Sub(v.pacer.start), v.dialled, v.excused, v.MaySetAside}
+	parked := Parked{v.Addr, v.Exchange.Checkpoint, v.began.Sub(v.pacer.start), v.dialled, v.excused, v.Turn}
 	v.recycle()
 	return parked, true
 }
@@ -33,7 +33,7 @@ func (v *Visit) Park() (Parked, bool) {
 // Unpark makes v the visit that was parked.
 func (p *Pacer) Unpark(v *Visit, parked Parked) {
 	*v = Visit{
-		Job: Job{Addr: parked.addr, MaySetAside: parked.maySetAside}, pacer: p, machine: p.Protocol.Visit(parked.addr, parked.from),
+		Job: Job{Addr: parked.addr, Turn: parked.jobTurn}, pacer: p, machine: p.Protocol.Visit(parked.addr, parked.from),
 		began: p.start.Add(parked.began), dialled: parked.dialled, timeout: p.Timeout,
 	}
 	v.Advance(v.began)

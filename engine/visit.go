@@ -266,11 +266,13 @@ func (v *Visit) Waited(wait time.Duration) {
 // Finish gives the pacer the result, and ends the use of v.
 func (v *Visit) Finish(now time.Time) {
 	defer v.recycle()
+	r := v.machine.Result()
 	if v.aside {
-		v.pacer.SetAside(now, v.Job)
+		*r = node.Result{Addr: v.Addr, Outcome: node.SetAside}
+		v.pacer.queue.Finish(now, r)
+		v.pacer.measure(now, v.pacer.usage.holdup)
 		return
 	}
-	r := v.machine.Result()
 	r.Addr, r.Elapsed, r.Excused, r.ListMemory = v.Addr, v.spent(now), v.excused, v.memory
 	if v.Known != nil {
 		*r = v.Known.Continued(r)

@@ -170,6 +170,9 @@ func (f *Frontier) Restore(role node.Role, last node.Outcome, wanted bool) {
 		return
 	}
 	f.place(id, role, wanted || role != node.Leaf)
+	if last == node.SetAside && f.entries[id].isQueued() {
+		f.putLast(id)
+	}
 	if f.untried(id) != last {
 		f.changed(id)
 	}
@@ -191,6 +194,10 @@ func (f *Frontier) place(id node.ID, role node.Role, first bool) {
 		f.waiting++
 		f.enqueue(id, first)
 	}
+}
+
+func (e entry) isQueued() bool {
+	return e.stage == queuedFirst || e.stage == queuedLast || e.stage == setAside
 }
 
 // isPromotedBy reports whether a mention in the role shows that a waiting leaf is something more.
@@ -221,6 +228,9 @@ func (f *Frontier) untried(id node.ID) node.Outcome {
 		return node.LeafSkipped
 	case crowded:
 		return node.CrowdedIP
+	}
+	if f.entries[id].patient {
+		return node.SetAside
 	}
 	return node.Queued
 }
@@ -303,8 +313,7 @@ func (f *Frontier) Claim(addr netip.AddrPort) bool {
 		}
 		id = ids[0]
 	}
-	e := &f.entries[id]
-	if e.stage != queuedFirst && e.stage != queuedLast {
+	if !f.entries[id].isQueued() {
 		return false
 	}
 	f.take(id)

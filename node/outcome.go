@@ -33,6 +33,7 @@ type Outcome uint8
 const (
 	Queued      Outcome = iota // the crawl ended before the node's turn
 	Interrupted                // the crawl ended during the visit
+	SetAside                   // it gave up its socket, and the crawl ended before its second turn
 	Excluded                   // the address policy forbids it
 	LeafSkipped                // leaves were not to be dialled
 	Resting                    // the crawl ended while the node rested from an earlier one
@@ -79,7 +80,7 @@ func (o Outcome) Status() Status {
 // Reason returns the reason word, or "" for a status that has no reasons.
 func (o Outcome) Reason() string {
 	return [...]string{
-		Queued: "queued", Interrupted: "interrupted", Excluded: "excluded",
+		Queued: "queued", Interrupted: "interrupted", SetAside: "set_aside", Excluded: "excluded",
 		LeafSkipped: "leaf_skipped", Resting: "resting", CrowdedIP: "crowded_ip", LocalLimit: "local_limit",
 		Refused: "refused", HostUnreachable: "host_unreachable", NetworkUnreachable: "network_unreachable",
 		Prohibited: "prohibited", OtherConnectError: "other",

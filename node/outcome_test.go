@@ -16,7 +16,7 @@ func TestOutcomesHaveTheirDocumentedWords(t *testing.T) {
 	want := map[Outcome]string{
 		Queued: "untried (queued)", Interrupted: "untried (interrupted)", Excluded: "untried (excluded)",
 		Resting: "untried (resting)", CrowdedIP: "untried (crowded_ip)", OtherNetwork: "protocol_error (other_network)",
-		LeafSkipped: "untried (leaf_skipped)", LocalLimit: "untried (local_limit)",
+		SetAside: "untried (set_aside)", LeafSkipped: "untried (leaf_skipped)", LocalLimit: "untried (local_limit)",
 		ConnectTimeout: "connect_timeout",
 		Refused:        "connect_error (refused)", HostUnreachable: "connect_error (host_unreachable)",
 		NetworkUnreachable: "connect_error (network_unreachable)", Prohibited: "connect_error (prohibited)",

@@ -14,6 +14,7 @@ type Update struct {
 	Visits []Visit   // in the order that they ended
 
 	Queued, Active int           // nodes that now wait for a visit, and that are having one
+	Aside          int           // of Queued, the silent nodes that gave up their sockets
 	Resting        int           // of Queued, the nodes that rest from an earlier crawl
 	RestLeft       time.Duration // until the last of them is ready
 	Outages        []node.Outage // all of this run's so far; the last may still grow

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/netcrawl/netcrawl/engine"
 	"github.com/netcrawl/netcrawl/loop"
 	"github.com/netcrawl/netcrawl/node"
 )
@@ -32,6 +33,8 @@ type questions struct {
 
 	// Visits whose clocks stand while they wait to ask, or for a slot.
 	toAsk, toSeat []pending
+
+	patient int // of the visits that have no slot, those on their second turn
 }
 
 type pending struct {
@@ -88,8 +91,16 @@ func (r *reactor) openQuestions(v *visit, now time.Time) {
 		return
 	}
 	r.questions = &questions{socket: socket, asked: map[netip.AddrPort]uint32{}, ring: make([]pending, maxQuestions)}
-	r.pacer.WithoutSocket(+1)
+	r.countSlotless(v, +1)
 	r.route(v, now)
+}
+
+// countSlotless changes the count of the visits that have no slot, for v.
+func (r *reactor) countSlotless(v *visit, change int) {
+	r.pacer.WithoutSocket(change)
+	if v.Turn == engine.SecondTurn {
+		r.questions.patient += change
+	}
 }
 
 // route starts the exchange of a visit that has no slot, or has it wait for that.
@@ -112,21 +123,24 @@ func (r *reactor) serveQuestions(now time.Time) {
 	r.expireQuestions(now)
 	for len(q.toSeat) > 0 && r.mayDial() {
 		start := time.Now()
-		r.pacer.WithoutSocket(-1)
-		r.seat(resume(&q.toSeat, start), start)
+		v := resume(&q.toSeat, start)
+		r.countSlotless(v, -1)
+		r.seat(v, start)
 	}
 	for len(q.toAsk) > 0 && q.hasRoom() {
 		q.ask(resume(&q.toAsk, now), now)
 	}
-	for q.hasRoom() && r.wantSlots() < r.pacer.Budget {
-		r.pacer.WithoutSocket(+1)
+	for q.hasRoom() && r.slotsCanFollow() {
+		r.pacer.WithoutSocket(+1) // or the job would count as a socket meanwhile
 		v := r.next(now)
+		r.pacer.WithoutSocket(-1)
 		if v == nil {
-			r.pacer.WithoutSocket(-1)
 			break
 		}
+		r.countSlotless(v, +1)
 		r.route(v, now)
 	}
+	r.pacer.AwaitSockets(len(q.toSeat))
 	batchWasFull := q.socket.Room() == 0
 	if sent := q.socket.Flush(); !sent {
 		r.loop.WakeAt(now.Add(time.Millisecond))
@@ -138,13 +152,15 @@ func (r *reactor) serveQuestions(now time.Time) {
 	}
 }
 
-// wantSlots returns how many of the visits without a slot will want one.
-// Asking faster than slots can follow would only grow their line.
-func (r *reactor) wantSlots() int {
+// slotsCanFollow reports whether few enough of the visits without a slot will want one. Asking
+// faster would only grow their line, and keep second tries and new nodes behind it.
+func (r *reactor) slotsCanFollow() bool {
+	q := r.questions
+	wanted := len(q.toSeat)
 	if r.pacer.Full {
-		return len(r.questions.toSeat) + len(r.questions.asked)
+		wanted += len(q.asked)
 	}
-	return len(r.questions.toSeat)
+	return wanted < r.pacer.Budget && q.patient <= r.loop.Free()+r.pacer.Budget/4
 }
 
 // expireQuestions ends those that are overdue, in the order that they were sent.
@@ -192,7 +208,7 @@ func (r *reactor) endQuestion(number uint32, now time.Time) {
 		r.route(v, now)
 		return
 	}
-	r.pacer.WithoutSocket(-1)
+	r.countSlotless(v, -1)
 	v.Finish(now)
 	r.visits.discard(v)
 }
@@ -201,11 +217,12 @@ func (r *reactor) endQuestion(number uint32, now time.Time) {
 func (r *reactor) interruptQuestions(now time.Time) {
 	q := r.questions
 	for _, number := range q.asked {
-		r.pacer.WithoutSocket(-1)
-		q.close(number).Abandon(now)
+		v := q.close(number)
+		r.countSlotless(v, -1)
+		v.Abandon(now)
 	}
 	for _, p := range append(q.toAsk, q.toSeat...) {
-		r.pacer.WithoutSocket(-1)
+		r.countSlotless(p.visit, -1)
 		p.Abandon(now)
 	}
 }

@@ -11,7 +11,7 @@ import (
 type Progress struct {
 	Discovered, Queued, Active, Files atomic.Int64
 
-	Resting, RestLeft atomic.Int64 // as in report.Update
+	Aside, Resting, RestLeft atomic.Int64 // as in report.Update
 
 	Visits   atomic.Int64                   // that have ended in this run
 	Restored atomic.Int64                   // of Discovered, by earlier runs
@@ -44,6 +44,7 @@ func (p *Progress) Observe(u *report.Update) error {
 	p.Visits.Add(int64(len(u.Visits)))
 	p.Queued.Store(int64(u.Queued))
 	p.Active.Store(int64(u.Active))
+	p.Aside.Store(int64(u.Aside))
 	p.Resting.Store(int64(u.Resting))
 	p.RestLeft.Store(int64(u.RestLeft))
 	return nil

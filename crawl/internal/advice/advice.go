@@ -44,7 +44,7 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	note := func(format string, args ...any) { run.Notes = append(run.Notes, fmt.Sprintf(format, args...)) }
 
 	counts := f.Record.Counts()
-	left := text.Plural(counts[node.Queued]+counts[node.Interrupted]+counts[node.Resting], "node")
+	left := text.Plural(counts[node.Queued]+counts[node.Interrupted]+counts[node.SetAside]+counts[node.Resting], "node")
 	if f.CutLists > 0 {
 		left += " and " + text.Plural(f.CutLists, "file list")
 	}

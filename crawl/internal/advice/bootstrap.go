@@ -24,7 +24,7 @@ func (f *Facts) WhyNoneCrawled() string {
 		network = "Gnutella"
 	}
 	switch outcome {
-	case node.Queued, node.Interrupted:
+	case node.Queued, node.Interrupted, node.SetAside:
 		cause = "the time limit came before any answer; give the crawl more time"
 		if f.settings().Cluster {
 			cause += ", and check that a worker is running"
