@@ -12,7 +12,7 @@ const (
 	// reviewEvery is how often the audit is asked for its verdicts.
 	reviewEvery = 20 * time.Millisecond
 	// maxAudited stops a path that fails every dial at once from draining the queue.
-	maxAudited = 20_000
+	maxAudited = 50_000
 	// maxTries ends a crawl on a path that is never sound for a whole visit.
 	maxTries = 20
 	// maxAskedLater bounds the requests for a file list: gtk-gnutella bans whoever makes a third.

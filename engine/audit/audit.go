@@ -37,6 +37,8 @@ const (
 	// What a try has confirmed waits for depth more tries, or for the audit's Window, in case those cast doubt.
 	depth         = 2 * lastTries
 	defaultWindow = 5 * time.Second
+	// releaseEvery spares most reviews a look at every case.
+	releaseEvery = 250 * time.Millisecond
 	// stale, and the time that answers take, is the age at which a proof is too old for a second try.
 	stale = 2 * time.Second
 )
@@ -58,6 +60,7 @@ type Case[T any] struct {
 	Hurry time.Duration // a live node's time; set with the verdict Recheck
 
 	stage       stage
+	listed      bool // in its line's pending
 	sampled     bool // picked by chance, and not for its neighbour
 	rechecks    int
 	notBefore   time.Time // of its next try
@@ -79,12 +82,23 @@ const (
 
 // line is the failures of one zone and kind, in the order that they came.
 type line[T any] struct {
-	cases []*Case[T]
-	skip  int // failures until the next that is sampled
-	owed  int // the next so many are picked for a neighbour
+	cases   []*Case[T]
+	pending []*Case[T] // those that are picked or out, and perhaps some that were at the last review
+	from    time.Time  // no case began earlier
+	skip    int        // failures until the next that is sampled
+	owed    int        // the next so many are picked for a neighbour
 
 	overturned [lastTries]Failure // a ring of the latest tries; zero for one that got no further
 	tries      int
+}
+
+// pick has the case tried again.
+func (l *line[T]) pick(c *Case[T]) {
+	c.stage = picked
+	if !c.listed {
+		c.listed = true
+		l.pending = append(l.pending, c)
+	}
 }
 
 // Audit holds failures until they can be believed. It belongs to one goroutine.
@@ -102,6 +116,7 @@ type Audit[T any] struct {
 
 	lines      [Zones][2 * kinds]line[T]
 	held, seen int
+	released   time.Time
 
 	// For the bound on wrong failures.
 	surprises int  // samples that were overturned, outside known trouble
@@ -150,10 +165,13 @@ func (a *Audit[T]) Add(f Failure, item T) {
 	c, l := &Case[T]{Failure: f, Item: item}, a.lineOf(f)
 	a.held++
 	a.seen++
+	if len(l.cases) == 0 || f.From.Before(l.from) {
+		l.from = f.From
+	}
 	l.cases = append(l.cases, c)
 	c.sampled = l.skip == 0
 	if c.sampled || troubled || l.owed > 0 || !f.mayAskAgain() {
-		c.stage = picked
+		l.pick(c)
 	}
 	l.skip, l.owed = l.skip-1, max(l.owed-1, 0)
 	if c.sampled {
@@ -180,7 +198,7 @@ func (a *Audit[T]) Review(now time.Time, patience time.Duration) {
 					recheck = append(recheck, c)
 				}
 			}
-			pending = pending || slices.ContainsFunc(a.lines[z][k].cases, (*Case[T]).pending)
+			pending = pending || len(a.lines[z][k].pending) > 0
 		}
 	}
 	a.path.mu.Unlock()
@@ -190,7 +208,10 @@ func (a *Audit[T]) Review(now time.Time, patience time.Duration) {
 	for _, c := range recheck {
 		a.judge(c, Recheck)
 	}
-	a.eachLine(func(l *line[T]) { a.release(l, now, patience == 0 && !pending) })
+	if last := patience == 0 && !pending; last || now.Sub(a.released) >= releaseEvery {
+		a.released = now
+		a.eachLine(func(l *line[T]) { a.release(l, now, last) })
+	}
 }
 
 // IsClosed reports whether the case has had its last verdict.
@@ -215,14 +236,18 @@ func (a *Audit[T]) examine(l *line[T], w *way, now time.Time, patience time.Dura
 		waiting--
 	}
 	if waiting < len(l.cases) && now.Sub(l.cases[waiting].To) >= patience {
-		l.cases[len(l.cases)-1].stage = picked
+		l.pick(l.cases[len(l.cases)-1])
 	}
 	tooOld := now.Add(-stale - 2*w.answerTime.Duration)
-	for _, c := range l.cases {
+	cases := l.pending // on a sound path, nothing moves the others
+	if w.down() || a.path.spoils(w, Failure{Span: Span{l.from, now}}) {
+		cases = l.cases
+	}
+	for _, c := range cases {
 		switch {
 		case c.stage == out, c.stage == closed:
 		case w.known && (w.down() && c.stage != confirmed || a.path.spoils(w, c.Failure)):
-			c.stage = picked
+			l.pick(c)
 			if w.down() || now.Sub(c.To) > blur { // or the next visit would be within the same trouble's reach
 				c.stage = closed
 				moved = append(moved, c)
@@ -243,6 +268,10 @@ func (a *Audit[T]) examine(l *line[T], w *way, now time.Time, patience time.Dura
 			moved = append(moved, c)
 		}
 	}
+	l.pending = slices.DeleteFunc(l.pending, func(c *Case[T]) bool {
+		c.listed = c.pending()
+		return !c.listed
+	})
 	return moved
 }
 
@@ -284,6 +313,10 @@ func (a *Audit[T]) release(l *line[T], now time.Time, last bool) {
 		a.close(c, Stands)
 	}
 	l.cases = slices.Delete(l.cases, 0, end)
+	l.from = now
+	for _, c := range l.cases {
+		l.from = earlier(l.from, c.From)
+	}
 }
 
 func (a *Audit[T]) close(c *Case[T], verdict Verdict) {
@@ -322,6 +355,6 @@ func (a *Audit[T]) Close(now time.Time) {
 		for _, c := range append(spoiled, l.cases...) {
 			a.close(c, Spoiled)
 		}
-		l.cases = nil
+		l.cases, l.pending = nil, nil
 	})
 }

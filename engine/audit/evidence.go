@@ -22,7 +22,7 @@ func (a *Audit[T]) Rechecked(c *Case[T], outcome node.Outcome, now time.Time) (o
 	tooHurried := timedOut(outcome) && c.Outcome.Connected() == outcome.Connected() && c.To.Sub(c.From) > c.Hurry/2
 	if Agree(c.Outcome, outcome) || tooHurried {
 		if c.rechecks < a.Tries {
-			c.stage = picked
+			l.pick(c)
 		}
 		return false
 	}
@@ -47,7 +47,7 @@ func (l *line[T]) pickAround(c *Case[T]) {
 		left = reach
 		for i := from; left > 0 && i >= 0 && i < len(l.cases); i += step {
 			if l.cases[i].stage == unpicked {
-				l.cases[i].stage = picked
+				l.pick(l.cases[i])
 				left--
 			}
 		}
@@ -96,7 +96,7 @@ func (l *line[T]) doubt(when Span) {
 		switch {
 		case c.stage == out, c.stage == closed, !when.touches(c.exposure()):
 		case c.rechecks < maxRechecks:
-			c.stage = picked
+			l.pick(c)
 		default:
 			c.confirmedAt = time.Time{}
 		}
