@@ -4,9 +4,10 @@ FIRST := f4e5902
 
 LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
-# These packages start no goroutine, and their tests are long.
-UNRACED := frontier gnutella node icmptrain/tally monitor/history \
-	monitor/trends internal/platforms internal/render/page webmap/report
+# These packages start no goroutine.
+UNRACED := anonymize frontier frontier/blocklist gnutella gnutella/g2 node icmptrain/listing icmptrain/tally \
+	monitor/history monitor/overlay monitor/roster monitor/trends report/internal/document webmap/report webmap/robots \
+	internal/compat internal/faults internal/listfile internal/platforms internal/render/page
 # Under the race detector, these packages' simulated networks need every core to answer in time.
 RACED_ALONE = $(MODULE) $(MODULE)/crawl $(MODULE)/cluster
 RACED_TOGETHER = $(filter-out $(RACED_ALONE) $(addprefix $(MODULE)/,$(UNRACED)),$(shell go list ./...))

@@ -13,12 +13,8 @@ import (
 )
 
 func TestGnutella2EqualsTheTruthOnEachEngine(t *testing.T) {
-	nodes := 600
-	if testing.Short() { // the race detector makes three crawls at once too slow for their datagrams
-		nodes = 100
-	}
 	eachEngineAtOnce(t, func(t *testing.T, config crawl.Config) {
-		network := simulate(t, sim.Config{Gnutella2: true, Profile: sim.Realistic, Nodes: nodes, Seed: 7, MaxDelay: 50 * time.Millisecond})
+		network := simulate(t, sim.Config{Gnutella2: true, Profile: sim.Realistic, Nodes: nodesForEachEngine(), Seed: 7, MaxDelay: 50 * time.Millisecond})
 		config.Network, config.Report.Full, config.Sockets = crawl.Gnutella2, true, 400
 		config.Timeout, config.ConnectTimeout = 5*time.Second, time.Second
 		compareWithTruth(t, crawlFrom(t, config, network.Bootstrap()), network, true)

@@ -25,6 +25,15 @@ func simulate(t *testing.T, config sim.Config) *sim.Network {
 	return network
 }
 
+// nodesForEachEngine is few in short tests: under the race detector, three
+// larger crawls at once starve each other, and rightly take that for trouble.
+func nodesForEachEngine() int {
+	if testing.Short() {
+		return 120
+	}
+	return 600
+}
+
 func sorted(addrs []netip.AddrPort) []netip.AddrPort {
 	return slices.SortedFunc(slices.Values(addrs), netip.AddrPort.Compare)
 }
@@ -92,7 +101,7 @@ func TestCrawlEqualsTheTruth(t *testing.T) {
 		for mode, full := range map[string]bool{"minimal": false, "full": true} {
 			t.Run(profile.String()+"/"+mode, func(t *testing.T) {
 				eachEngineAtOnce(t, func(t *testing.T, config crawl.Config) {
-					network := simulate(t, sim.Config{Profile: profile, Nodes: 600, Seed: 7, MaxDelay: 100 * time.Millisecond})
+					network := simulate(t, sim.Config{Profile: profile, Nodes: nodesForEachEngine(), Seed: 7, MaxDelay: 100 * time.Millisecond})
 					config.Report.Full, config.Sockets = full, 400
 					if profile == sim.Realistic {
 						config.Timeout, config.ConnectTimeout = 5*time.Second, 2*time.Second
