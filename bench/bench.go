@@ -148,8 +148,8 @@ func (r *runner) runOnce(ctx context.Context, network *simulator, s Scenario, c 
 	}
 	result := newRun(found, used, around, r.cores)
 	kernel, err := r.weighKernel(ctx, c, used.sockets)
-	if err != nil {
-		return run{}, fmt.Errorf("weighing the kernel's memory: %w", err)
+	if err != nil && ctx.Err() == nil { // the run's other figures stand
+		r.log.Warn().Msgf("the kernel's memory is left out: %v", err)
 	}
 	maps.Copy(result.Figures, kernel)
 	switch {

@@ -15,9 +15,6 @@ for ns in "$crawler" "$nodes"; do
 	ip -n "$ns" link set lo name loop up
 	ip -n "$ns" addr del 127.0.0.1/8 dev loop
 done
-ip -n "$crawler" link set loop down
-ip -n "$crawler" link set loop name lo up # for the benchmark's own small simulator
-ip -n "$crawler" addr add 127.0.0.1/32 dev lo
 ip -n "$crawler" link add out up type veth peer name lo netns "$nodes"
 ip -n "$crawler" addr add 10.9.1.1/24 dev out
 ip -n "$nodes" addr add 10.9.1.2/24 dev lo
