@@ -130,9 +130,10 @@ func (p *Pacer) Next(now time.Time) (job Job, retry time.Time) {
 	p.review(now)
 	p.uncap()
 	job, wait := p.next(now)
-	if waiting, _ := p.queue.Len(); job.Addr.IsValid() {
+	if job.Addr.IsValid() {
 		p.full = p.socketsAreFull()
 	} else { // a queue may keep sockets of its own
+		waiting, _ := p.queue.Len()
 		p.full = waiting > 0 && wait.On == node.LimitSockets
 	}
 	p.measure(now, wait.On)
