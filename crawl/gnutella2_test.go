@@ -17,7 +17,9 @@ func TestGnutella2EqualsTheTruthOnEachEngine(t *testing.T) {
 		network := simulate(t, sim.Config{Gnutella2: true, Profile: sim.Realistic, Nodes: nodesForEachEngine(), Seed: 7, MaxDelay: 50 * time.Millisecond})
 		config.Network, config.Report.Full, config.Sockets = crawl.Gnutella2, true, 400
 		config.Timeout, config.ConnectTimeout = 5*time.Second, time.Second
-		compareWithTruth(t, crawlFrom(t, config, network.Bootstrap()), network, true)
+		controls := countControls(&config)
+		got := crawlFrom(t, config, network.Bootstrap())
+		compareWithTruth(t, got, network, true, controls())
 	})
 }
 

@@ -45,7 +45,7 @@ func lines(t *testing.T, record *report.Crawl, format report.Format) []string {
 }
 
 // expectServents compares the nodes, the figures that count servents, and what the nodes were asked.
-func expectServents(t *testing.T, got, truth *report.Crawl, network *sim.Network) {
+func expectServents(t *testing.T, got, truth *report.Crawl, network *sim.Network, controls int) {
 	t.Helper()
 	figures := func(s *report.Summary) string {
 		text := fmt.Sprint(s.Discovered, s.Servents, s.Ultrapeers, s.Leaves, s.Agents)
@@ -65,7 +65,7 @@ func expectServents(t *testing.T, got, truth *report.Crawl, network *sim.Network
 			}
 		}
 	}
-	if stats := network.Stats(); stats.Repeats != 0 {
+	if stats := network.Stats(); stats.Repeats > controls {
 		t.Errorf("a servent was browsed twice, or an address greeted twice: %+v", stats)
 	}
 }
@@ -82,8 +82,9 @@ func TestDualStackServentsAreCountedAndBrowsedOnce(t *testing.T) {
 				config.Timeout, config.ConnectTimeout = 10*time.Second, 2*time.Second
 				truth := dualStackTruth(t, network, config.Report)
 				path := filepath.Join(t.TempDir(), "crawl.db")
+				controls := countControls(&config)
 				got := runStored(t.Context(), t, path, false, config, network.Bootstrap())
-				expectServents(t, got, truth, network)
+				expectServents(t, got, truth, network, controls())
 				expectSameReports(t, got, path, config.Report)
 			})
 		})
@@ -116,7 +117,7 @@ func TestTwinIsFoundAcrossRuns(t *testing.T) {
 			partly.Policy.Allow(frontier.Range{Prefix: netip.MustParsePrefix(first)})
 			runStored(t.Context(), t, path, false, partly, seeds...)
 			got := runStored(t.Context(), t, path, true, config)
-			expectServents(t, got, truth, network)
+			expectServents(t, got, truth, network, 0)
 			names := func(record *report.Crawl) int {
 				return strings.Count(strings.Join(slices.DeleteFunc(lines(t, record, report.JSON), func(line string) bool {
 					return !strings.HasPrefix(line, `{"addr"`)
@@ -143,7 +144,7 @@ func TestServentBehindABootstrapNameIsBrowsedOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectServents(t, got, truth, network)
+	expectServents(t, got, truth, network, 0)
 }
 
 // A cluster's workers browse whatever they greet, as this engine does.
@@ -168,6 +169,6 @@ func TestPairsWithoutAPongAreJoinedAtTheEndAndStored(t *testing.T) {
 	config.SkipPings = true
 	truth := dualStackTruth(t, network, config.Report)
 	got := runStored(t.Context(), t, path, false, config, network.Bootstrap())
-	expectServents(t, got, truth, network)
+	expectServents(t, got, truth, network, 0)
 	expectSameReports(t, got, path, config.Report)
 }

@@ -83,7 +83,7 @@ func TestResumedCrawlEqualsTheTruth(t *testing.T) {
 		spent += time.Since(start)
 	}
 	got := decode(t, record)
-	compareWithTruth(t, got, network, true)
+	compareWithTruth(t, got, network, true, 0)
 	expectSameReports(t, record, path, config.Report)
 	if len(record.Run.Origin.Resumed) != 2 {
 		t.Errorf("the runs are %+v", record.Run.Origin)

@@ -39,7 +39,8 @@ func sorted(addrs []netip.AddrPort) []netip.AddrPort {
 }
 
 // compareWithTruth checks each node against the simulator's own results.
-func compareWithTruth(t *testing.T, got *output, network *sim.Network, full bool) {
+// None may have been asked twice, but for so many controls.
+func compareWithTruth(t *testing.T, got *output, network *sim.Network, full bool, controls int) {
 	t.Helper()
 	nodes := map[netip.AddrPort]outputNode{}
 	for _, n := range got.Nodes {
@@ -88,8 +89,8 @@ func compareWithTruth(t *testing.T, got *output, network *sim.Network, full bool
 	if wrong > 0 || len(got.Nodes) != total || got.Summary.Discovered != total {
 		t.Errorf("found %d of %d nodes, and %d differ", len(got.Nodes), total, wrong)
 	}
-	if repeats := network.Stats().Repeats; repeats != 0 {
-		t.Errorf("%d nodes were contacted again", repeats)
+	if repeats := network.Stats().Repeats; repeats > controls {
+		t.Errorf("%d nodes were contacted again, and only %d as controls", repeats, controls)
 	}
 	if resets := network.Stats().Resets; resets != 0 {
 		t.Errorf("%d waiting nodes were reset", resets)
@@ -106,8 +107,9 @@ func TestCrawlEqualsTheTruth(t *testing.T) {
 					if profile == sim.Realistic {
 						config.Timeout, config.ConnectTimeout = 5*time.Second, 2*time.Second
 					}
+					controls := countControls(&config)
 					got := crawlFrom(t, config, network.Bootstrap())
-					compareWithTruth(t, got, network, full)
+					compareWithTruth(t, got, network, full, controls())
 				})
 			})
 		}
@@ -139,7 +141,7 @@ func TestTopologyOf2002IsFoundExactly(t *testing.T) {
 	if got.Summary.Discovered != 10_876 || got.Summary.Links != 39_994 {
 		t.Errorf("found %d nodes and %d links", got.Summary.Discovered, got.Summary.Links)
 	}
-	compareWithTruth(t, got, network, false)
+	compareWithTruth(t, got, network, false, 0)
 }
 
 // The simulator allocates nothing for a handshake, so what more a larger crawl

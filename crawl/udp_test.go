@@ -35,8 +35,9 @@ func TestUDPFindsTheTruth(t *testing.T) {
 			if c.Profile == sim.Realistic {
 				config.Timeout = 5 * time.Second
 			}
+			controls := countControls(&config)
 			got := crawlFrom(t, config, network.Bootstrap())
-			compareWithTruth(t, got, network, c.full)
+			compareWithTruth(t, got, network, c.full, controls())
 			if byUDP := got.Summary.Transports["udp"]; byUDP < c.least || byUDP > c.most {
 				t.Errorf("%d nodes answered by UDP", byUDP)
 			}

@@ -172,6 +172,7 @@ func (p *Pacer) review(now time.Time) {
 		if p.MayGreet != nil && !p.MayGreet(addr) {
 			continue
 		}
+		p.Log.Debug().Stringer("addr", addr).Msg("asked again, as a control")
 		p.extras++
 		p.controls = append(p.controls, Job{Addr: addr, past: &past{control: true}})
 	}
