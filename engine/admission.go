@@ -19,8 +19,8 @@ const (
 )
 
 // admission starts fewer lists at once when they only slow each other. Their number
-// doubles until the total throughput is level near its peak. Then it falls to as
-// many as get a fair share. Slow nodes on a fast link leave it far from its peak.
+// grows as the total throughput does, until that is level near its peak. Then it falls to as
+// many as get a fair share. Slow nodes on a fast link leave it far from its peak, and it doubles.
 type admission struct {
 	report func(node.Limit, int) // as Pacer.Waiting
 
@@ -32,6 +32,8 @@ type admission struct {
 	peak    int // of late
 	ticking bool
 	full    bool // lists are kept waiting for throughput that will not grow
+
+	crowdedAt time.Time // when the link was last near its peak, with little for each list
 }
 
 // turn is one list's place in an admission.
@@ -96,10 +98,17 @@ func (a *admission) startNext() {
 func (a *admission) tick() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	level := a.bytes >= max(thinnestLink, a.peak*3/4) && a.bytes <= a.peak*9/8
+	busy := a.bytes >= max(thinnestLink, a.peak*3/4)
+	level := busy && a.bytes <= a.peak*9/8
+	if busy && a.bytes < a.running*2*fairShare {
+		a.crowdedAt = time.Now()
+	}
 	wanted := 2 * a.running
-	if level {
+	switch {
+	case level:
 		wanted = a.running * 7 / 8
+	case a.bytes > a.peak && a.peak >= thinnestLink:
+		wanted = min(wanted, int(float64(a.running)*float64(a.bytes)/float64(a.peak)))
 	}
 	a.limit = max(wanted, a.bytes/fairShare)
 	a.peak = max(a.bytes, a.peak*31/32)
@@ -112,6 +121,12 @@ func (a *admission) tick() {
 	if a.ticking = a.running > 0; a.ticking {
 		time.AfterFunc(admissionPeriod, a.tick)
 	}
+}
+
+func (a *admission) lastCrowded() time.Time {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.crowdedAt
 }
 
 func (a *admission) setFull(full bool) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -94,6 +95,60 @@ func TestSlowSharersOnAFastLinkHoldUpNobody(t *testing.T) {
 			sharers := append(sharersOf(500, min(30*rate, 100<<10), rate), sharersOf(100, 50<<10, 1<<30)...)
 			if whole, _, last := fetch(t, p, 1<<30, sharers); whole != len(sharers) || last > 10*time.Second {
 				t.Errorf("at %d bytes a second: %d lists were whole, and the last began after %v", rate, whole, last)
+			}
+		})
+	}
+}
+
+// flow keeps so many lists running, which together bring those bytes in each period.
+func flow(p *Pacer, lists int, bytes ...int) {
+	for range lists {
+		p.admission.enter(&turn{start: func() {}})
+	}
+	time.Sleep(admissionPeriod / 2)
+	for _, n := range bytes {
+		p.admission.received(n)
+		p.Controls(time.Now()) // as the watch does, or the sleep would be a stall
+		time.Sleep(admissionPeriod)
+	}
+}
+
+func TestListsGrowNoFasterThanTheirThroughput(t *testing.T) {
+	for name, c := range map[string]struct {
+		bytes   []int
+		running int
+	}{
+		"each adds its share": {[]int{40_000, 80_000, 160_000, 320_000}, 16 * fewLists},
+		"the link is filling": {[]int{40_000, 50_000, 62_500}, 100},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p, _ := streamingPacer()
+			if flow(p, 1000, c.bytes...); p.admission.limit != c.running {
+				t.Errorf("%s: %d lists may run, want %d", name, p.admission.limit, c.running)
+			}
+		})
+	}
+}
+
+func TestAListThatStallsOnACrowdedLinkIsGivenTime(t *testing.T) {
+	const others = fewLists / 2
+	for name, c := range map[string]struct {
+		each      int // bytes in a period, for the others
+		timeouts  time.Duration
+		prolonged bool
+	}{
+		"a crowded link":       {fairShare, 3, true},
+		"a link with room":     {4 * fairShare, 3, false},
+		"an idle link":         {0, 3, false},
+		"crowded past the cap": {fairShare, maxTimeouts, false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p, _ := streamingPacer()
+			v := streaming(p)
+			flow(p, others, slices.Repeat([]int{others * c.each}, int(c.timeouts*timeout/admissionPeriod))...)
+			until, err := v.Overdue(time.Now())
+			if (err == nil) != c.prolonged || time.Until(until) > timeout {
+				t.Errorf("%s: it waits until %v, or ends with %v", name, until, err)
 			}
 		})
 	}

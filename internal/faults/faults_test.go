@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/netcrawl/netcrawl/crawl"
 )
 
 const (
@@ -95,12 +97,13 @@ func TestANarrowPathCostsACrawlNoNode(t *testing.T) {
 		"our link is slow": {
 			"tc -n $router qdisc add dev in root tbf rate 4mbit burst 16k latency 200ms",
 			live("--full", "--nodes", "1000"),
-			[]string{"--full"},
+			[]string{"--full", "--timeout", crawl.DefaultTimeout.String()},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t, c.simulate...)
 			l.shell(c.narrow)
+			l.losesPongs = name == "our link is slow"
 			o := l.crawl(0, nil, append(c.crawl, l.bootstrap)...)
 			if l.expectTruth(o); o.exit != 0 {
 				t.Error("the crawl failed")

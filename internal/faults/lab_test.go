@@ -27,6 +27,8 @@ type lab struct {
 	simulator    *exec.Cmd
 	simulatorLog bytes.Buffer
 	bootstrap    string
+
+	losesPongs bool // now and then, and a node answers only one ping
 }
 
 // The simulator's nodes are in 127.1.0.0/16, and it listens only on the device
@@ -175,6 +177,9 @@ func (l *lab) expectTruth(o outcome) {
 	}
 	wrong := 0
 	for _, n := range o.nodes {
+		if l.losesPongs && n.Files["pong_count"] == nil {
+			delete(want[n.Addr].Files, "pong_count")
+		}
 		if reflect.DeepEqual(n, want[n.Addr]) || n.Status == "untried" && o.exit != 0 || mayBeOurs(n, want[n.Addr]) {
 			continue
 		}
