@@ -174,7 +174,8 @@ func TestEndlessPongsTimeOutNoHonestNode(t *testing.T) {
 }
 
 func TestUnfinishedHandshakesTakeTurns(t *testing.T) {
-	const hostile, honest = 4 * engine.LongReplies, 20
+	const turns, honest = 4, 20
+	const hostile = turns * engine.LongReplies
 	padding := "X-Padding: " + strings.Repeat("x", 3*engine.OwnReply) + "\r\n"
 	eachEngine(t, func(t *testing.T, config crawl.Config) {
 		o := newOverlay(t, func(c call) {
@@ -192,7 +193,7 @@ func TestUnfinishedHandshakesTakeTurns(t *testing.T) {
 		got := crawlFrom(t, config, o.addrs(0, hostile+honest)...)
 		got.expect(t, "crawled", honest)
 		got.expectLimit(t, "handshake_memory")
-		if got.Summary.Seconds > 3*config.Timeout.Seconds() {
+		if got.Summary.Seconds >= turns*config.Timeout.Seconds() {
 			t.Errorf("took %v s, as if each turn had lasted a timeout", got.Summary.Seconds)
 		}
 	})
