@@ -26,7 +26,6 @@ func (f *Frontier) SetAside(addr netip.AddrPort) {
 func (f *Frontier) putLast(id node.ID) {
 	e := &f.entries[id]
 	e.stage, e.patient = setAside, true
-	e.standing = free // its crowd has paid for it
 	f.aside.push(id)
 }
 

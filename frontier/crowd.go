@@ -34,6 +34,9 @@ const (
 	picked // charged, but never refused
 )
 
+// costsADial is false of a node that was set aside, since its first turn has paid for both.
+func (e entry) costsADial() bool { return e.standing != free && !e.patient }
+
 // crowd is the account of a voice with many addresses.
 type crowd struct {
 	dials   int                  // left to make
@@ -108,7 +111,7 @@ func (f *Frontier) pick(speaker netip.Addr, id node.ID) {
 // refuse sets the node aside, and reports true, if its crowd has no dial left for it.
 func (f *Frontier) refuse(id node.ID) bool {
 	e := &f.entries[id]
-	if e.standing != rationed || f.crowdOf(id).dials > 0 {
+	if !e.costsADial() || e.standing == picked || f.crowdOf(id).dials > 0 {
 		return false
 	}
 	if e.stage == parked { // its turn passes to the next
@@ -135,7 +138,7 @@ func (f *Frontier) readmit(id node.ID) bool {
 // take marks the node as dialled.
 func (f *Frontier) take(id node.ID) {
 	f.entries[id].stage = taken
-	if f.entries[id].standing != free {
+	if f.entries[id].costsADial() {
 		f.crowdOf(id).dials--
 	}
 }
@@ -148,7 +151,7 @@ func (f *Frontier) Credit(id node.ID, outcome node.Outcome) {
 		return
 	case outcome.Answered():
 		earned = dialsPerAnswer
-	case outcome.Status() == node.StatusUntried && f.entries[id].standing != free:
+	case outcome.Status() == node.StatusUntried && f.entries[id].costsADial():
 		earned = 1 // it was not dialled after all
 	}
 	c.dials += earned

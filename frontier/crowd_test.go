@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"maps"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
@@ -112,6 +113,25 @@ func TestOnlyAFewDozenDeadPortsOfAVoiceAreDialled(t *testing.T) {
 		if tr.resume(); tr.drain(t)[node.Refused] != 2997 {
 			t.Errorf("%s: lifting the limit did not include the rest", name)
 		}
+	}
+}
+
+func TestPortsThatWereSetAsideEarnTheirVoiceNoMoreDials(t *testing.T) {
+	stranger, victims := netip.MustParseAddrPort("10.0.0.1:1"), ports("10.9.9.9", 500)
+	straight, resumed := newTrial(Limit{N: 4}), newTrial(Limit{N: 4})
+	straight.reply(stranger, victims)
+	resumed.reply(stranger, victims)
+	for range 4 { // runs that end at the first node's second turn
+		for addr, ok := resumed.Next(); ok; addr, ok = resumed.Next() {
+			if may, _ := resumed.MaySetAside(addr); !may {
+				break
+			}
+			resumed.SetAside(addr)
+		}
+		resumed.resume()
+	}
+	if got, want := resumed.drain(t, stranger), straight.drain(t, stranger); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

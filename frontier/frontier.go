@@ -171,6 +171,7 @@ func (f *Frontier) Restore(role node.Role, last node.Outcome, wanted bool) {
 	}
 	f.place(id, role, wanted || role != node.Leaf)
 	if last == node.SetAside && f.entries[id].isQueued() {
+		f.take(id) // for its first turn
 		f.putLast(id)
 	}
 	if f.untried(id) != last {
