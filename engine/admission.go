@@ -20,7 +20,7 @@ const (
 
 // admission starts fewer lists at once when they only slow each other. Their number
 // grows as the total throughput does, until that is level near its peak. Then it falls to as
-// many as get a fair share. Slow nodes on a fast link leave it far from its peak, and it doubles.
+// many as get a fair share. If that costs much throughput, the nodes were slow and not the link, so it doubles.
 type admission struct {
 	report func(node.Limit, int) // as Pacer.Waiting
 
@@ -32,8 +32,6 @@ type admission struct {
 	peak    int // of late
 	ticking bool
 	full    bool // lists are kept waiting for throughput that will not grow
-
-	crowdedAt time.Time // when the link was last near its peak, with little for each list
 }
 
 // turn is one list's place in an admission.
@@ -98,11 +96,7 @@ func (a *admission) startNext() {
 func (a *admission) tick() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	busy := a.bytes >= max(thinnestLink, a.peak*3/4)
-	level := busy && a.bytes <= a.peak*9/8
-	if busy && a.bytes < a.running*2*fairShare {
-		a.crowdedAt = time.Now()
-	}
+	level := a.bytes >= max(thinnestLink, a.peak*3/4) && a.bytes <= a.peak*9/8
 	wanted := 2 * a.running
 	switch {
 	case level:
@@ -121,12 +115,6 @@ func (a *admission) tick() {
 	if a.ticking = a.running > 0; a.ticking {
 		time.AfterFunc(admissionPeriod, a.tick)
 	}
-}
-
-func (a *admission) lastCrowded() time.Time {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.crowdedAt
 }
 
 func (a *admission) setFull(full bool) {

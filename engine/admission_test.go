@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -100,55 +99,28 @@ func TestSlowSharersOnAFastLinkHoldUpNobody(t *testing.T) {
 	}
 }
 
-// flow keeps so many lists running, which together bring those bytes in each period.
-func flow(p *Pacer, lists int, bytes ...int) {
-	for range lists {
-		p.admission.enter(&turn{start: func() {}})
-	}
-	time.Sleep(admissionPeriod / 2)
-	for _, n := range bytes {
-		p.admission.received(n)
-		p.Controls(time.Now()) // as the watch does, or the sleep would be a stall
-		time.Sleep(admissionPeriod)
-	}
-}
-
 func TestListsGrowNoFasterThanTheirThroughput(t *testing.T) {
 	for name, c := range map[string]struct {
-		bytes   []int
-		running int
+		bytes []int // in each period
+		limit int
 	}{
 		"each adds its share": {[]int{40_000, 80_000, 160_000, 320_000}, 16 * fewLists},
 		"the link is filling": {[]int{40_000, 50_000, 62_500}, 100},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p, _ := streamingPacer()
-			if flow(p, 1000, c.bytes...); p.admission.limit != c.running {
-				t.Errorf("%s: %d lists may run, want %d", name, p.admission.limit, c.running)
+			for range 1000 {
+				p.admission.enter(&turn{start: func() {}})
 			}
-		})
-	}
-}
-
-func TestAListThatStallsOnACrowdedLinkIsGivenTime(t *testing.T) {
-	const others = fewLists / 2
-	for name, c := range map[string]struct {
-		each      int // bytes in a period, for the others
-		timeouts  time.Duration
-		prolonged bool
-	}{
-		"a crowded link":       {fairShare, 3, true},
-		"a link with room":     {4 * fairShare, 3, false},
-		"an idle link":         {0, 3, false},
-		"crowded past the cap": {fairShare, maxTimeouts, false},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			p, _ := streamingPacer()
-			v := streaming(p)
-			flow(p, others, slices.Repeat([]int{others * c.each}, int(c.timeouts*timeout/admissionPeriod))...)
-			until, err := v.Overdue(time.Now())
-			if (err == nil) != c.prolonged || time.Until(until) > timeout {
-				t.Errorf("%s: it waits until %v, or ends with %v", name, until, err)
+			time.Sleep(admissionPeriod / 2)
+			for _, n := range c.bytes {
+				p.admission.received(n)
+				time.Sleep(admissionPeriod)
+			}
+			p.admission.mu.Lock()
+			defer p.admission.mu.Unlock()
+			if p.admission.limit != c.limit {
+				t.Errorf("%s: %d lists may run, want %d", name, p.admission.limit, c.limit)
 			}
 		})
 	}

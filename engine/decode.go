@@ -68,7 +68,7 @@ func (s *stream) Spend(cost node.Cost) error {
 	}
 	if v.isList() && !cost.Wasteful && cost.Memory >= s.yielded+progressStep {
 		s.yielded = cost.Memory
-		v.prolong(time.Now())
+		v.prolong()
 	}
 	if now := time.Now(); now.After(v.Deadline) {
 		_, err = v.Overdue(now)
@@ -76,9 +76,9 @@ func (s *stream) Spend(cost node.Cost) error {
 	return err
 }
 
-// prolong gives the exchange a timeout from then. Those after it keep the time that they had.
-func (v *Visit) prolong(from time.Time) {
-	gain := max(min(from.Add(v.pacer.Timeout).Sub(v.Deadline), v.overtimeLeft()), 0)
+// prolong gives the exchange a timeout from now. Those after it keep the time that they had.
+func (v *Visit) prolong() {
+	gain := max(min(v.pacer.Timeout-time.Until(v.Deadline), v.overtimeLeft()), 0)
 	v.Deadline = v.Deadline.Add(gain)
 	v.timeout += gain
 }

@@ -219,9 +219,6 @@ func (v *Visit) Overdue(now time.Time) (time.Time, error) {
 	if v.Exchange.Route == node.Datagram || v.timeout < v.pacer.Timeout { // a lost datagram never comes
 		return time.Time{}, os.ErrDeadlineExceeded
 	}
-	if v.isList() { // on a crowded link, TCP may leave one stream silent for long
-		v.prolong(v.pacer.admission.lastCrowded())
-	}
 	if now.Before(v.Deadline) { // it was put off meanwhile
 		return v.Deadline, nil
 	}
