@@ -19,7 +19,7 @@ type visitFlags struct {
 	Full           bool          `help:"Also list each node's files."`
 	KeepFiles      bool          `help:"Keep every file's name, size and hash, not only the statistics. Implies --full."`
 	KeepHeaders    bool          `help:"Keep every header of each handshake reply."`
-	Timeout        time.Duration `default:"30s" placeholder:"D" help:"The whole visit to one node; up to 20 times this while its file list is still arriving (default: ${default})."`
+	Timeout        time.Duration `default:"30s" placeholder:"D" help:"The whole visit to one node; its file list may stretch this, up to 20 times (default: ${default})."`
 	ConnectTimeout time.Duration `placeholder:"D" help:"The TCP connect alone (default: --timeout)."`
 	Patience       time.Duration `default:"5m" placeholder:"D" help:"Give a crawl up when the network has been out of reach this long (default: ${default})."`
 	SkipLeaves     bool          `help:"List leaves without dialling them."`

@@ -89,6 +89,9 @@ func (v *Visit) Advance(now time.Time) (more bool) {
 	if r := v.machine.Result(); v.first && r.Outcome.Answered() {
 		r.Transport = cmp.Or(r.Transport, transportOf(v.Exchange.Route))
 		v.timeout = v.pacer.Timeout
+		if v.pacer.Full { // a list may be asked for only once, so a late answer must leave it time
+			v.timeout = max(v.timeout, v.spent(now)+v.timeout/2)
+		}
 		v.pacer.Answered(v.Addr, r.Transport, v.dialledAt(), now)
 	}
 	v.first = !v.answered()

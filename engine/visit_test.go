@@ -91,6 +91,29 @@ func (v *trial) delivered() node.Result {
 	return v.queue.results[someNode()]
 }
 
+func TestALateAnswerLeavesTimeForTheList(t *testing.T) {
+	for _, c := range []struct {
+		full       bool
+		took, left time.Duration
+	}{
+		{true, timeout / 4, timeout * 3 / 4},
+		{true, timeout - time.Second, timeout / 2},
+		{false, timeout - time.Second, time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			v := begin(nil, node.Exchange{}, node.Exchange{Streamed: true, Checkpoint: "1"})
+			v.pacer.Full = c.full
+			for range c.took / time.Second {
+				time.Sleep(time.Second)
+				v.pacer.Findings(time.Now()) // as the watch does, or the sleep would be a stall
+			}
+			if v.answer("a."); time.Until(v.Deadline) != c.left {
+				t.Errorf("%+v: %v is left", c, time.Until(v.Deadline))
+			}
+		})
+	}
+}
+
 func TestExchangesShareOneTimeoutLessWhatIsExcused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		v := begin(nil, node.Exchange{Patience: time.Second}, node.Exchange{})
