@@ -111,7 +111,7 @@ func (f *Frontier) pick(speaker netip.Addr, id node.ID) {
 // refuse sets the node aside, and reports true, if its crowd has no dial left for it.
 func (f *Frontier) refuse(id node.ID) bool {
 	e := &f.entries[id]
-	if !e.costsADial() || e.standing == picked || f.crowdOf(id).dials > 0 {
+	if e.standing != rationed || e.patient || f.crowdOf(id).dials > 0 {
 		return false
 	}
 	if e.stage == parked { // its turn passes to the next

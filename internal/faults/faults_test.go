@@ -86,24 +86,27 @@ func TestANarrowPathCostsACrawlNoNode(t *testing.T) {
 	for name, c := range map[string]struct {
 		narrow          string
 		simulate, crawl []string
+		losesPongs      bool
 	}{
-		"router caps the rate":        {drop + "'tcp flags & (syn | ack) == syn limit rate over 200/second burst 50 packets drop'", live(), nil},
-		"router caps the connections": {drop + "'ct state new ct count over 100 drop'", live(), nil},
+		"router caps the rate":        {drop + "'tcp flags & (syn | ack) == syn limit rate over 200/second burst 50 packets drop'", live(), nil, false},
+		"router caps the connections": {drop + "'ct state new ct count over 100 drop'", live(), nil, false},
 		"big packets vanish": {
 			"ip -n $nodes link set lo gso_max_segs 1; " + drop + "'meta length > 1400 drop'",
 			live("--full", "--nodes", "300"),
 			[]string{"--full"},
+			false,
 		},
 		"our link is slow": {
 			"tc -n $router qdisc add dev in root tbf rate 4mbit burst 16k latency 200ms",
 			live("--full", "--nodes", "1000"),
 			[]string{"--full", "--timeout", crawl.DefaultTimeout.String()},
+			true,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t, c.simulate...)
 			l.shell(c.narrow)
-			l.losesPongs = name == "our link is slow"
+			l.losesPongs = c.losesPongs
 			o := l.crawl(0, nil, append(c.crawl, l.bootstrap)...)
 			if l.expectTruth(o); o.exit != 0 {
 				t.Error("the crawl failed")

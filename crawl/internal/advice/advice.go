@@ -14,6 +14,7 @@ import (
 	"github.com/netcrawl/netcrawl/internal/render/text"
 	"github.com/netcrawl/netcrawl/node"
 	"github.com/netcrawl/netcrawl/report"
+	"github.com/netcrawl/netcrawl/report/stats"
 )
 
 // Facts is what is known of a run that has ended.
@@ -44,7 +45,7 @@ func (f *Facts) Conclude(elapsed time.Duration) {
 	note := func(format string, args ...any) { run.Notes = append(run.Notes, fmt.Sprintf(format, args...)) }
 
 	counts := f.Record.Counts()
-	left := text.Plural(counts[node.Queued]+counts[node.Interrupted]+counts[node.SetAside]+counts[node.Resting], "node")
+	left := text.Plural(unvisited(counts)+counts[node.Resting], "node")
 	if f.CutLists > 0 {
 		left += " and " + text.Plural(f.CutLists, "file list")
 	}
@@ -149,4 +150,9 @@ func (f *Facts) describe(limit node.Limit) string {
 		return "the reader of the results"
 	}
 	return "this host's descriptors, ports or buffers"
+}
+
+// unvisited returns how many nodes were waiting for a visit, or having one, when the run ended.
+func unvisited(counts stats.Counts) int {
+	return counts[node.Queued] + counts[node.Interrupted] + counts[node.SetAside]
 }

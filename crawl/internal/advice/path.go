@@ -16,8 +16,7 @@ const resumeAdvice = "with Config.Store, a resumed run finishes the job"
 
 // WhyUnfinished explains a run that an outage ended, or left nodes untried in.
 func (f *Facts) WhyUnfinished() string {
-	counts := f.Record.Counts()
-	left := text.Plural(counts[node.Queued]+counts[node.Interrupted]+counts[node.SetAside], "node")
+	left := text.Plural(unvisited(f.Record.Counts()), "node")
 	switch {
 	case f.Ending == report.Failed:
 		return fmt.Sprintf("the network stayed out of reach for all of Config.Patience, with %s untried; %s", left, resumeAdvice)
